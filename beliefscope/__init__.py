@@ -1,0 +1,28 @@
+"""A debugger for agents that act under uncertainty: truth, observation and belief, side by side."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from beliefscope.errors import InputError, SetupError
+
+if TYPE_CHECKING:
+    from beliefscope.episodes.episode import run
+    from beliefscope.episodes.recording import load
+    from beliefscope.render.export import draw, export
+
+__all__ = ["InputError", "SetupError", "draw", "export", "load", "run"]
+
+# Imported on first use, so that `import beliefscope` loads neither Numba, Qt nor OpenGL.
+_HOMES = {"run": "episodes.episode", "load": "episodes.recording", "draw": "render.export", "export": "render.export"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "envs":
+        return import_module("beliefscope.envs")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'beliefscope' has no attribute {name!r}")
+    return getattr(import_module(f"beliefscope.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "envs"]

@@ -1,0 +1,72 @@
+"""Duckietown's built-in policies."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from beliefscope.agents.policy import Percept
+from beliefscope.sim.duckietown.names import FEATURES
+from beliefscope.sim.scenario import Scenario
+
+BRAKE = 6
+SPEED_GAIN, TURN_GAIN = 0.6, 3.75  # the motors' steady speed per unit of v, and turn rate per wheel difference
+
+
+class Teacher:
+    """Follows the lane, stops at signs and yields to ducks. It reads only the projection, so it can be fed
+    from truth, observation or belief."""
+
+    HEADING_GAIN, OFFSET_GAIN = 1.6, 5.0  # rad/s per rad, and per m
+    LAG = 0.45  # s from a command to most of its effect
+    STOP_AT = 0.2  # m from the line; the robot then rolls to just short of it
+    DWELL = 0.4  # s more at a stop, since an estimated speed may be wrong about having stopped
+    WARY_WITHIN = 0.55  # m from a duck that may yet cross
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._settings = scenario.settings
+        self._odometer = self._owed = self._waited = 0.0
+        self._bends: deque[tuple[float, float]] = deque()  # (odometer reading at which it starts, curvature)
+
+    def __call__(self, percept: Percept) -> Any:
+        raw, actions = percept.raw, self._settings.actions
+        seen = dict(zip((name for name, _, _ in FEATURES), percept.projection.quantities, strict=True))
+        curvature = self._curvature(raw.v, seen["kappa"])
+        if raw.duck >= 3 or self._must_stop(raw):
+            return (0.0, 0.0) if self._settings.continuous else BRAKE
+
+        correction = self.HEADING_GAIN * raw.phi + self.OFFSET_GAIN * raw.d
+        full_lock = TURN_GAIN * actions.wheel_base * actions.w0
+        wary = seen["duck_crossing_available"] and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
+        slow = wary or abs(curvature * SPEED_GAIN * actions.v_fast + correction) > 1.5 * full_lock
+        v = actions.v_slow if slow else actions.v_fast
+        lock = min(1.0, max(-1.0, (curvature * SPEED_GAIN * v + correction) / full_lock))
+        if self._settings.continuous:
+            return v, lock * actions.w0
+        # Only three turn rates exist, so what rounding drops now is made up at the next decision.
+        turn = min(1, max(-1, round(lock + self._owed)))
+        self._owed += lock - turn
+        return 3 * bool(slow) + 1 - turn
+
+    def _curvature(self, v: float, ahead: float) -> float:
+        """Curvature is reported for some way ahead. Hold each value until the robot is about to get there."""
+        self._odometer += v * self._settings.period
+        self._bends.append((self._odometer + self._settings.state.tile_lookahead, ahead))
+        while len(self._bends) > 1 and self._bends[1][0] <= self._odometer + v * self.LAG:
+            self._bends.popleft()
+        return self._bends[0][1]
+
+    def _must_stop(self, raw: Any) -> bool:
+        self._waited = self._waited + self._settings.period if raw.sigma_stop else 0.0
+        if raw.sigma_stop:
+            return self._waited <= self.DWELL + 1e-9
+        return raw.d_stop is not None and raw.d_stop <= min(self.STOP_AT, self._settings.state.stop_zone)
+
+
+def random(scenario: Scenario) -> Callable[[Percept], Any]:
+    actions = scenario.settings.actions
+    if scenario.settings.continuous:
+        return lambda percept: percept.rng.uniform((0, -actions.w0), (actions.v_fast, actions.w0))
+    return lambda percept: percept.rng.integers(BRAKE + 1)
+
+
+POLICIES = {"teacher": Teacher, "random": random}

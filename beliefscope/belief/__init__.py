@@ -1,0 +1,1 @@
+"""Filters, and what is summarised from their particles."""

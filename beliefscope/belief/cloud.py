@@ -1,0 +1,62 @@
+"""A belief over a pose, as plain data: weighted particles and what was summarised from them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from beliefscope.files import Data
+
+GRID = 96
+# The density over one group of particles, on a grid that lies along the group's own axes.
+PATCH = np.dtype(
+    [
+        ("origin", "<f8", (2,)),  # the position of node [0, 0]
+        ("axes", "<f8", (2, 2)),  # the step to the next column, and to the next row
+        ("peak", "<f8"),  # probability per square metre
+        ("values", "<f2", (GRID, GRID)),  # as fractions of the peak, by row and column
+    ]
+)
+PARTICLE = np.dtype([("position", "<f4", (2,)), ("heading", "<f4"), ("weight", "<f4")])
+
+
+class Mode(Data):
+    position: tuple[float, float]
+    heading: float
+    mass: float
+
+
+class Summary(Data):
+    """Always of the whole cloud, even where only a sample of it is kept."""
+
+    particles: int
+    effective_size: float
+    modes: tuple[Mode, ...]  # heaviest first; never empty
+    radius90: float  # m around the heaviest mode that holds 90% of the weight
+    level50: float  # the 50% region is where the density is at least this
+    level90: float
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    summary: Summary
+    patches: np.ndarray  # PATCH
+    particles: np.ndarray  # PARTICLE
+    estimates: Any  # what the world's filter says besides the pose
+
+    @property
+    def sampled(self) -> bool:
+        """Whether `particles` is a sample of the cloud, not all of it."""
+        return len(self.particles) < self.summary.particles
+
+    def density(self, points: np.ndarray) -> np.ndarray:
+        """Probability per square metre at points (n, 2), interpolated as it is drawn."""
+        total = np.zeros(len(points))
+        for patch in self.patches:
+            nodes = (points - patch["origin"]) @ np.linalg.inv(patch["axes"])
+            inside = ((nodes >= 0) & (nodes < GRID - 1)).all(axis=1)
+            (a, b), (i, j) = (nodes[inside] % 1).T, nodes[inside].astype(int).T
+            v = patch["values"].astype(float) * patch["peak"]
+            here = (1 - b) * ((1 - a) * v[j, i] + a * v[j, i + 1]) + b * ((1 - a) * v[j + 1, i] + a * v[j + 1, i + 1])
+            total[inside] = np.maximum(total[inside], here)
+        return total

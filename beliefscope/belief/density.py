@@ -1,0 +1,228 @@
+"""From weighted particles to modes, a density and credible regions.
+
+Everything here depends on where the weight is, and not on how many particles carry it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from beliefscope.belief.cloud import GRID, PARTICLE, PATCH, Belief, Mode, Summary
+from beliefscope.belief.particles import effective_size, systematic
+from beliefscope.jit import entry
+
+MAX_MODES = 12
+MIN_MASS = 0.002  # a lighter group is neither a mode nor drawn
+CORE_MASS = 0.001  # only cells this heavy join a group together; lighter ones attach to the nearest
+MAX_CELLS = 256  # a side, when looking for groups
+MIN_SPREAD = 0.0005  # m: how wide a single point is drawn
+BANDWIDTH = 0.4  # standard deviations, for a Gaussian group
+
+_SQUARED_GAPS = np.subtract.outer(np.arange(GRID), np.arange(GRID)).astype(np.float32) ** 2
+
+
+def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summary, np.ndarray, np.ndarray]:
+    """The summary of a cloud, its PATCH array, and a mask of the particles in its heaviest mode.
+
+    `poses` is (3, n): two coordinates and a heading. `weights` add up to 1. Groups of particles that are
+    more than about `cell` apart are separate modes.
+    """
+    labels = _group(poses, weights, cell)
+    masses = np.bincount(labels, weights)
+    order = 1 + np.argsort(-masses[1:], kind="stable")[:MAX_MODES]
+    order = order[: max(1, np.count_nonzero(masses[order] >= MIN_MASS))]
+    groups = [labels == label for label in order]
+    if 1 - masses[order].sum() >= MIN_MASS:  # scattered weight is drawn too
+        groups.append(~np.isin(labels, order))
+
+    patches, binned, modes = np.zeros(len(groups), PATCH), [], []
+    for patch, members in zip(patches, groups, strict=True):
+        own = weights * members
+        binned.append(_fill(patch, poses, own))
+        if len(modes) < len(order):
+            row, column = divmod(int(binned[-1][0].argmax()), GRID)
+            x, y, heading = _settle(poses, own, *(patch["origin"] + (column, row) @ patch["axes"]), 4 * cell)
+            modes.append(Mode(position=(x, y), heading=math.remainder(heading, math.tau), mass=own.sum()))
+
+    # A level is set by the unsmoothed weight that it takes in, so smoothing cannot inflate a region.
+    densities, mass = (np.concatenate(arrays, axis=None) for arrays in zip(*binned, strict=True))
+    level50, level90 = -_quantiles(-densities[mass > 0], mass[mass > 0], (0.5, 0.9))
+    x, y = modes[0].position
+    summary = Summary(
+        particles=len(weights),
+        effective_size=effective_size(weights),
+        modes=tuple(modes),
+        radius90=math.sqrt(_quantiles((poses[0] - x) ** 2 + (poses[1] - y) ** 2, weights, (0.9,))[0]),
+        level50=level50,
+        level90=level90,
+    )
+    return summary, patches, groups[0]
+
+
+def pack(poses: np.ndarray, weights: np.ndarray, limit: float = math.inf, key: int = 0) -> np.ndarray:
+    """A cloud as a PARTICLE array; above `limit` particles, an equally weighted sample of that many."""
+    if len(weights) > limit:
+        poses, weights = poses[:, systematic(weights, int(limit), key)], np.full(int(limit), 1 / limit)
+    particles = np.empty(len(weights), PARTICLE)
+    particles["position"], particles["heading"], particles["weight"] = poses[:2].T, poses[2], weights
+    return particles
+
+
+def belief_of(poses: np.ndarray, weights: np.ndarray, cell: float, estimates: Any = None) -> Belief:
+    """A Belief from any weighted cloud. See `summarise`."""
+    summary, patches, _ = summarise(poses, weights, cell)
+    return Belief(summary, patches, pack(poses, weights), estimates)
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
+    order = np.argsort(values)
+    # The allowance keeps a share that is met exactly from depending on how its sum was rounded.
+    reached = np.searchsorted(np.cumsum(weights[order]), np.subtract(shares, 1e-9))
+    return values[order[reached.clip(max=len(order) - 1)]]
+
+
+def _group(poses: np.ndarray, weights: np.ndarray, cell: float) -> np.ndarray:
+    """Each particle's group, from 1; 0 for one that touches no group."""
+    low, high = poses[:2].min(axis=1), poses[:2].max(axis=1)
+    cell *= math.ceil((high - low).max() / cell / MAX_CELLS + 1e-9)
+    first = np.floor(low / cell) - 1  # cells are fixed to the map, with an empty border
+    columns, rows = (np.floor(high / cell) - first + 2).astype(int)
+    cells = ((np.floor(poses[1] / cell) - first[1]) * columns + (np.floor(poses[0] / cell) - first[0])).astype(int)
+    mass = np.bincount(cells, weights, rows * columns)
+    labels, queue = np.zeros((2, len(mass)), np.int64)
+    _flood(mass, columns, min(CORE_MASS, mass.max() / 5) * (1 - 1e-9), labels, queue)
+    return labels[cells]
+
+
+@entry
+def _flood(mass: np.ndarray, columns: int, core: float, labels: np.ndarray, queue: np.ndarray) -> None:
+    """Label each run of touching core cells, then let all labels spread over the other occupied cells."""
+    head = tail = groups = 0
+    for seed in range(len(mass) + 1):
+        floor = core
+        if seed == len(mass):
+            head, floor = 0, 1e-12
+        elif mass[seed] >= core and labels[seed] == 0:
+            groups += 1
+            labels[seed], queue[tail] = groups, seed
+            tail += 1
+        while head < tail:
+            for k in range(9):
+                near = queue[head] + (k // 3 - 1) * columns + k % 3 - 1
+                if mass[near] >= floor and labels[near] == 0:
+                    labels[near], queue[tail] = labels[queue[head]], near
+                    tail += 1
+            head += 1
+
+
+def _fill(patch: np.void, poses: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fill in one group's patch. Returns the density at each node, and the unsmoothed weight there."""
+    x, y, xx, xy, yy = _moments(poses, weights)
+    angle, gap = 0.5 * math.atan2(2 * xy, xx - yy), math.hypot(2 * xy, xx - yy)
+    spread = np.sqrt(np.maximum([(xx + yy + gap) / 2, (xx + yy - gap) / 2], MIN_SPREAD**2))
+    axes = np.array([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))])
+    # From here on, lengths are in standard deviations along those axes.
+    low, high = np.reshape(_extent(poses, weights, x, y, axes / spread[:, None]), (2, 2))
+    low, high = low - 0.12 * (high - low), high + 0.12 * (high - low)
+    step = (high - low) / (GRID - 1)
+    patch["origin"], patch["axes"] = (x, y) + (low * spread) @ axes, axes * (step * spread)[:, None]
+    mass = np.zeros((GRID, GRID))
+    _bin(poses, weights, *patch["origin"], axes / (step * spread)[:, None], mass)
+
+    # A group that fills less room than a Gaussian of its covariance, such as a ring, gets a finer kernel.
+    pilot = _blur(mass / mass.sum(), (1.5, 1.5))
+    filled = math.exp(-np.sum(pilot * np.log(pilot + 1e-20))) * step.prod() / (2 * math.pi * math.e)
+    density = _blur(mass, np.maximum(BANDWIDTH * min(1.0, filled) / step, 0.8)) / (step * spread).prod()
+    patch["peak"], patch["values"] = density.max(), density / density.max()
+    return patch["values"].astype(np.float32) * patch["peak"], mass
+
+
+def _blur(mass: np.ndarray, widths: Any) -> np.ndarray:
+    """Gaussian smoothing, by these standard deviations in columns and rows."""
+    across, down = (np.exp(np.maximum(_SQUARED_GAPS * np.float32(-0.5 / width**2), -20)) for width in widths)
+    mass = np.where(mass > 1e-15, mass, 0).astype(np.float32)  # denormal numbers are slow
+    return (down / down[GRID // 2].sum()) @ mass @ (across / across[GRID // 2].sum())
+
+
+@entry
+def _moments(poses: np.ndarray, weights: np.ndarray) -> tuple[float, float, float, float, float]:
+    """The mean and covariance of the positions."""
+    total = x = y = xx = xy = yy = 0.0
+    for i in range(len(weights)):
+        total, x, y = total + weights[i], x + weights[i] * poses[0, i], y + weights[i] * poses[1, i]
+    x, y = x / total, y / total
+    for i in range(len(weights)):
+        dx, dy = poses[0, i] - x, poses[1, i] - y
+        xx, xy, yy = xx + weights[i] * dx * dx, xy + weights[i] * dx * dy, yy + weights[i] * dy * dy
+    return x, y, xx / total, xy / total, yy / total
+
+
+@entry
+def _extent(
+    poses: np.ndarray, weights: np.ndarray, x: float, y: float, axes: np.ndarray
+) -> tuple[float, float, float, float]:
+    """The lowest and highest coordinates on two axes from (x, y): at least 1 and at most 5 each way."""
+    a0, b0, a1, b1 = -1.0, -1.0, 1.0, 1.0
+    for i in range(len(weights)):
+        if weights[i] > 0:
+            dx, dy = poses[0, i] - x, poses[1, i] - y
+            a, b = dx * axes[0, 0] + dy * axes[0, 1], dx * axes[1, 0] + dy * axes[1, 1]
+            a0, b0, a1, b1 = min(a0, a), min(b0, b), max(a1, a), max(b1, b)
+    return max(a0, -5.0), max(b0, -5.0), min(a1, 5.0), min(b1, 5.0)
+
+
+@entry
+def _bin(poses: np.ndarray, weights: np.ndarray, x: float, y: float, axes: np.ndarray, mass: np.ndarray) -> None:
+    """Share each weight among the four nodes around it."""
+    for n in range(len(weights)):
+        dx, dy, weight = poses[0, n] - x, poses[1, n] - y, weights[n]
+        a, b = dx * axes[0, 0] + dy * axes[0, 1], dx * axes[1, 0] + dy * axes[1, 1]
+        if weight > 0 and 0 <= a < GRID - 1 and 0 <= b < GRID - 1:
+            i, j = int(a), int(b)
+            a, b = a - i, b - j
+            mass[j, i] += weight * (1 - a) * (1 - b)
+            mass[j, i + 1] += weight * a * (1 - b)
+            mass[j + 1, i] += weight * (1 - a) * b
+            mass[j + 1, i + 1] += weight * a * b
+
+
+def _settle(poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: float) -> tuple[float, float, float]:
+    """A group's pose: the mean around its densest place, of the particles that face its commonest way.
+
+    For a compact group that is its plain mean. For a ring, or two opposed headings, it is still a pose
+    that particles have.
+    """
+    facing = np.zeros(8)
+    while not _tally_headings(poses, weights, x, y, reach, facing):
+        reach *= 2
+    heading = (facing.argmax() + 0.5) * math.tau / len(facing)
+    for _ in range(2):
+        x, y, heading = _local_mean(poses, weights, x, y, heading, reach)
+    return x, y, heading
+
+
+@entry
+def _tally_headings(poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: float, facing: np.ndarray) -> bool:
+    found = False
+    for i in range(len(weights)):
+        dx, dy = poses[0, i] - x, poses[1, i] - y
+        if weights[i] > 0 and dx * dx + dy * dy <= reach * reach:
+            facing[math.floor(poses[2, i] * (8 / math.tau)) & 7] += weights[i]
+            found = True
+    return found
+
+
+@entry
+def _local_mean(
+    poses: np.ndarray, weights: np.ndarray, x: float, y: float, heading: float, reach: float
+) -> tuple[float, float, float]:
+    total = sum_x = sum_y = sum_turn = 0.0
+    for i in range(len(weights)):
+        dx, dy, turn = poses[0, i] - x, poses[1, i] - y, poses[2, i] - heading
+        turn -= math.tau * np.rint(turn * (1 / math.tau))
+        weight = weights[i] * ((dx * dx + dy * dy <= reach * reach) & (abs(turn) <= math.pi / 3))
+        total, sum_turn = total + weight, sum_turn + weight * turn
+        sum_x, sum_y = sum_x + weight * dx, sum_y + weight * dy
+    total = max(total, 1e-300)
+    return x + sum_x / total, y + sum_y / total, heading + sum_turn / total

@@ -1,0 +1,190 @@
+"""Duckietown's side of the filter. A particle is a whole state: the robot and every duck."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from beliefscope.belief import density
+from beliefscope.belief.cloud import Belief
+from beliefscope.belief.particles import Binding, ParticleFilter, draw_all, move_all
+from beliefscope.jit import kernel, parallel_entry
+from beliefscope.sim.duckietown import sensors
+from beliefscope.sim.duckietown.lanes import beside_lane, forward, lanes_under
+from beliefscope.sim.duckietown.model import MOVER, ROBOT, Model, States
+from beliefscope.sim.duckietown.motion import advance, set_off
+from beliefscope.sim.duckietown.records import DuckBelief, Estimates, Observation, Place
+from beliefscope.sim.duckietown.spawn import PLAUSIBLE, WITHIN_LIMITS, judge_start, start_tiles
+from beliefscope.sim.duckietown.transition import read_state
+from beliefscope.sim.duckietown.world import NO_PATH, NO_TAPE, World, projection
+from beliefscope.sim.random import Stream, fold, normals, stream_key, uniform
+from beliefscope.sim.scenario import Scenario
+
+MODE_GAP = 0.05  # m
+DUCK_STEP = 0.02  # m per tick, so every place that a duck can be is a multiple of it from its start
+OUTSIDE_PRIOR = -1000.0  # a log weight: negligible, but finite in case no draw falls inside
+
+# No sensor is taken to be better than this. With exact sensors no particle would ever match a reading.
+SENSOR_FLOORS = {
+    "lane_offset_noise": 0.002,
+    "lane_heading_noise": 0.005,
+    "lane_dropout": 0.001,
+    "odometry_distance_noise": 0.001,
+    "odometry_turn_noise": 0.005,
+    "range_noise": 0.005,
+    "bearing_noise": 0.01,
+    "miss": 0.01,
+    "false_alarms": 0.001,
+}
+
+
+class Assumptions(NamedTuple):
+    """The filter's model. It is flat, since a tuple inside a tuple cannot enter a parallel loop."""
+
+    rules: np.ndarray
+    tiles: np.ndarray
+    lanes: np.ndarray
+    things: np.ndarray
+    movers: np.ndarray
+    starts: np.ndarray  # boxes (x from, x to, z from, z to, heading or nan), equally likely to hold the start
+    blank: np.ndarray  # one ROBOT at rest
+    no_tape: np.ndarray
+    no_path: np.ndarray
+
+
+@kernel
+def _model(assumed: Assumptions) -> Model:
+    return Model(assumed.rules, assumed.tiles, assumed.lanes, assumed.things, assumed.movers)
+
+
+@kernel
+def _draw(assumed: Assumptions, particles: States, i: int, seen: np.ndarray, key: int) -> float:
+    """A start under the spawn rules. Headings are proposed along a lane, so that few draws are wasted."""
+    model, rules = _model(assumed), assumed.rules[0]
+    box = assumed.starts[int(uniform(key, 0) * len(assumed.starts))]
+    x, z = box[0] + uniform(key, 1) * (box[1] - box[0]), box[2] + uniform(key, 2) * (box[3] - box[2])
+    first, last = lanes_under(model, x, z)
+    heading, allowed = box[4], True
+    if math.isnan(heading) and first < last:
+        _, _, tx, tz = beside_lane(model, first + int(uniform(key, 3) * (last - first)), x, z)
+        limit = min(math.radians(rules["accept_start_angle_deg"]), rules["spawn_max_abs_phi"])
+        heading = math.atan2(-tz, tx) + min(limit, math.pi) * (2 * uniform(key, 4) - 1)
+        allowed = judge_start(model, x, z, heading) == PLAUSIBLE + WITHIN_LIMITS
+    elif math.isnan(heading):
+        heading, allowed = 0.0, False
+    particles.robots[i] = assumed.blank[0]
+    robot, movers = particles.robots[i], particles.movers[i]
+    robot["x"], robot["z"], robot["heading"] = x, z, heading
+    for k in range(len(movers)):
+        movers[k] = assumed.movers[k]
+    if not allowed:
+        return OUTSIDE_PRIOR
+    fx, fz = forward(heading)
+    return max(sensors.log_likelihood(model, robot, movers, fx, fz, seen), 0.5 * OUTSIDE_PRIOR)
+
+
+@kernel
+def _move(assumed: Assumptions, particles: States, i: int, command: np.ndarray, seen: np.ndarray, key: int) -> float:
+    model, rules = _model(assumed), assumed.rules[0]
+    robot, movers, own = particles.robots[i], particles.movers[i], fold(key, -2)
+    for k in range(len(movers)):
+        duck = movers[k]
+        if duck["step"] != 0 and duck["shown"] and not duck["active"] and uniform(own, 1 + k) < rules["duck_surprise"]:
+            set_off(rules, duck)
+    fx, fz = advance(model, robot, movers, command[0], command[1], (assumed.no_tape, key), assumed.no_path)
+    a, b = normals(own, 0)
+    robot["x"] += rules["position_jitter"] * a
+    robot["z"] += rules["position_jitter"] * b
+    return sensors.log_likelihood(model, robot, movers, fx, fz, seen)
+
+
+@parallel_entry
+def _draw_all(model: Any, particles: Any, log_weights: Any, seen: Any, key: int, numbers: Any) -> None:
+    draw_all(_draw, model, particles, log_weights, seen, key, numbers)
+
+
+@parallel_entry
+def _move_all(model: Any, particles: Any, log_weights: Any, command: Any, seen: Any, key: int) -> None:
+    move_all(_move, model, particles, log_weights, command, seen, key)
+
+
+def _assumptions(world: World, scenario: Scenario) -> Assumptions:
+    own, town, model = scenario.settings.filter, scenario.map, world.model
+    rules = model.rules.copy()
+    for name, floor in {**SENSOR_FLOORS, "wheel_slip": own.min_slip}.items():
+        rules[name] = max(floor, rules[name][0])
+    rules["miss"] = min(0.999, rules["miss"][0])
+    rules["position_jitter"] = own.position_jitter * math.sqrt(scenario.settings.period)
+    rules["duck_surprise"] = own.duck_surprise
+
+    anywhere = own.prior == "anywhere"
+    tiles = town.drivable() if anywhere else start_tiles(world.settings.environment, town)
+    starts = np.array([(i, i + 1, j, j + 1, math.nan) for i, j in tiles]) * town.tile_size
+    if anywhere:
+        rules["x_min"] = rules["z_min"] = -math.inf
+        rules["x_max"] = rules["z_max"] = math.inf
+    elif town.start_pose:
+        x, z, starts[:, 4] = town.start_pose
+        starts[:, :4] = starts[:, [0, 0, 2, 2]] + (x, x, z, z)
+    elif len(starts) == 1:  # among several, boxes of unequal size would skew the prior
+        starts[0, :2] = starts[0, :2].clip(rules["x_min"], rules["x_max"])
+        starts[0, 2:4] = starts[0, 2:4].clip(rules["z_min"], rules["z_max"])
+    return Assumptions(rules, *model[1:], starts, np.zeros(1, ROBOT), NO_TAPE, NO_PATH)
+
+
+class Tracker:
+    """One episode's belief, from its first observation on."""
+
+    def __init__(self, scenario: Scenario, seed: int, observation: Observation) -> None:
+        self._world = World(Scenario(scenario.name, scenario.settings.assumed(), scenario.map))
+        self._key, own = stream_key(seed, Stream.FILTER), scenario.settings.filter
+        self._ducks = [k for k, thing in enumerate(scenario.map.movers) if thing.is_duck]
+        movers = len(scenario.map.movers)
+
+        def allocate(count: int) -> States:
+            return States(np.empty(count, ROBOT), np.empty((count, movers), MOVER))
+
+        binding = Binding(_assumptions(self._world, scenario), allocate, _draw_all, _move_all)
+        self.filter = ParticleFilter(binding, own.particles, own.resample_below, self._key, sensors.pack(observation))
+        self._estimate = self._world.state_at(0, 0, 0)  # it carries the agent's own stop memory
+
+    def update(self, command: np.ndarray, observation: Observation) -> None:
+        self.filter.update(command[0], sensors.pack(observation))
+
+    def belief(self, keep: float) -> Belief:
+        """Summarise the cloud, keeping at most that many particles. Call it once per decision, since it
+        also advances the stop memory."""
+        (robots, movers), weights = self.filter.particles, self.filter.weights
+        poses = np.stack([robots["x"], robots["z"], robots["heading"]])
+        summary, patches, heaviest = density.summarise(poses, weights, MODE_GAP)
+
+        mode, mode_weights, estimate = summary.modes[0], weights * heaviest, self._estimate.bodies
+        estimate.robots["x"], estimate.robots["z"], estimate.robots["heading"] = *mode.position, mode.heading
+        estimate.robots["speed"] = np.einsum("i,i", mode_weights, robots["speed"]) / mode.mass
+        estimate.movers[0] = movers[0]  # Duckiebots move alike in every particle
+        ducks = []
+        for k in self._ducks:
+            belief, estimate.movers[0, k] = _duck(movers[:, k], self._world.model.movers[k], weights, mode_weights)
+            ducks.append(belief)
+        read_state(self._world.model, estimate, self.filter.updates > 0, self._estimate.outcome)
+
+        estimates = Estimates(ducks=tuple(ducks), projection=projection(self._estimate.outcome))
+        return Belief(summary, patches, density.pack(poses, weights, keep, self._key), estimates)
+
+
+def _duck(duck: np.ndarray, start: np.void, weights: np.ndarray, mode_weights: np.ndarray) -> tuple[DuckBelief, Any]:
+    """The belief about one duck, and its likeliest state within the heaviest mode."""
+    along = (duck["x"] - start["x"]) * start["fx"] + (duck["z"] - start["z"]) * start["fz"]
+    steps = np.rint(along / DUCK_STEP).astype(int)
+    first, active, shown = steps.min(), duck["active"], duck["shown"]
+    mass = np.bincount(steps - first, weights * shown)
+    places = []
+    for n in np.argsort(-mass, kind="stable")[: np.count_nonzero(mass >= 0.005)]:
+        walked = (n + first) * DUCK_STEP
+        x, z = start["x"] + walked * start["fx"], start["z"] + walked * start["fz"]
+        places.append(Place(x=x, z=z, probability=mass[n]))
+    # A walking duck is spread over many places, so whether it walks is settled before where it is.
+    agreeing = mode_weights * (active == (2 * mode_weights[active].sum() > mode_weights.sum()))
+    kinds = 4 * (steps - first) + 2 * shown + duck["armed"]
+    likeliest = np.argmax(agreeing * (kinds == np.bincount(kinds, agreeing).argmax()))
+    return DuckBelief(places=tuple(places), crossing=weights[active].sum(), shown=mass.sum()), duck[likeliest]

@@ -1,0 +1,9 @@
+description: A duck waits behind a parked truck, and may step out at the last moment.
+base_config: stop-and-duck.yaml
+environment:
+  map_name: depot
+duck_controller:
+  p_cross: 0.15
+  walk_distance: 0.79
+  trigger_min_ego_distance: 0.31
+  trigger_max_ego_distance: 0.50

@@ -1,0 +1,152 @@
+"""The recording format: how steps are laid out in an MCAP file. docs/recordings.md describes it.
+
+Each step is two chunks: its bulk, then its row. A step exists once its row does, so a file that was cut
+short is read just like a whole one, and opening a file decompresses nothing but rows.
+"""
+
+import json
+import os
+import struct
+from collections.abc import Iterator
+from importlib.metadata import version
+from io import BytesIO
+from typing import Any, BinaryIO
+
+import numpy as np
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
+from mcap.records import Chunk, Message, Metadata
+from mcap.stream_reader import breakup_chunk
+from mcap.writer import MCAP0_MAGIC, Writer
+
+from beliefscope.belief.cloud import PARTICLE, PATCH, Belief, Summary
+from beliefscope.episodes.steps import Header, Record, Row
+from beliefscope.errors import InputError
+from beliefscope.files import validate
+from beliefscope.sim.scenario import Scenario
+from beliefscope.worlds import WORLDS, part
+
+FORMAT = 1
+MAGIC = MCAP0_MAGIC
+# In the order of their channel ids, from 1.
+TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates", "/density", "/particles")
+
+_RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
+
+
+def _models(world: str) -> tuple[Any, ...]:
+    """The type of each JSON topic."""
+    records = part("sim", world, "records")
+    return Row, records.Truth, records.Observation, Summary, records.Estimates
+
+
+class StepWriter:
+    """Each step is in the file by the time `add` returns."""
+
+    def __init__(self, stream: BinaryIO, header: Header) -> None:
+        scenario, self._writer = header.scenario, Writer(stream)
+        self._writer.start(library=f"beliefscope {version('beliefscope')}")
+        about = {
+            "format": str(FORMAT),
+            "world": scenario.world,
+            "name": scenario.name,
+            "settings": scenario.settings.model_dump_json(),
+            "map": scenario.map.model_dump_json(),
+            "fingerprint": scenario.fingerprint,
+            "seed": str(header.seed),
+            "policy": header.policy,
+            "policy_input": header.policy_input,
+        }
+        self._writer.add_metadata("beliefscope", about)
+        models = _models(scenario.world)
+        for topic, model in zip(TOPICS, models, strict=False):
+            schema = json.dumps(model.model_json_schema()).encode()
+            schema_id = self._writer.register_schema(f"beliefscope.{model.__name__}", "jsonschema", schema)
+            self._writer.register_channel(topic, "json", schema_id)
+        for topic, dtype in zip(TOPICS[len(models) :], (PATCH, PARTICLE), strict=True):
+            self._writer.register_channel(topic, "numpy", 0, {"dtype": json.dumps(dtype.descr)})
+
+    def add(self, record: Record) -> None:
+        row, belief = record.row, record.belief
+        parts = (row, record.truth, record.observation, belief.summary, belief.estimates)
+        payloads = [data.model_dump_json().encode() for data in parts]
+        payloads += [belief.patches.tobytes(), belief.particles.tobytes()]
+        time = round(row.time * 1e9)
+        for chunk in (range(1, len(TOPICS)), (0,)):
+            for k in chunk:
+                self._writer.add_message(k + 1, time, payloads[k], time, row.step)
+            self._writer.flush()
+
+    def finish(self) -> None:
+        self._writer.finish()
+
+
+def _records(stream: BinaryIO, offset: int, opcode: int) -> Iterator[tuple[int, int]]:
+    """Where each whole record of one kind starts and ends. The library's own index is at the end of a file,
+    so it is missing from one that is being written or was cut short."""
+    size = stream.seek(0, os.SEEK_END)
+    while offset + _RECORD_HEAD.size <= size:
+        stream.seek(offset)
+        found, length = _RECORD_HEAD.unpack(stream.read(_RECORD_HEAD.size))
+        start, offset = offset, offset + _RECORD_HEAD.size + length
+        if offset > size or found in (0, Opcode.DATA_END):
+            return
+        if found == opcode:
+            yield start, offset
+
+
+def _body(stream: BinaryIO, offset: int) -> ReadDataStream:
+    stream.seek(offset)
+    _, length = _RECORD_HEAD.unpack(stream.read(_RECORD_HEAD.size))
+    return ReadDataStream(BytesIO(stream.read(length)))
+
+
+def _payloads(stream: BinaryIO, offset: int) -> dict[int, bytes]:
+    """A chunk's messages by their place in TOPICS."""
+    records = breakup_chunk(Chunk.read(_body(stream, offset)), validate_crc=True)
+    return {record.channel_id - 1: record.data for record in records if isinstance(record, Message)}
+
+
+def read_header(stream: BinaryIO, where: object) -> tuple[Header, int]:
+    """The header, and the offset at which steps begin."""
+    if stream.read(len(MAGIC)) != MAGIC:
+        raise InputError(f"{where}: is not an MCAP file, so not a recording. `beliefscope run` makes one.")
+    try:
+        start, end = next(_records(stream, len(MAGIC), Opcode.METADATA))
+        about = Metadata.read(_body(stream, start)).metadata
+        format_version, world = int(about["format"]), about["world"]
+        if format_version > FORMAT or world not in WORLDS:
+            raise InputError(f"{where}: is a format {format_version} {world} recording. Upgrade beliefscope to open it.")
+        module = part("sim", world, "scenario")
+        settings = validate(module.Settings, json.loads(about["settings"]), where)
+        scenario = Scenario(about["name"], settings, validate(module.Map, json.loads(about["map"]), where))
+        return Header(scenario, about["policy"], about["policy_input"]), end  # type: ignore[arg-type]
+    except InputError:
+        raise
+    except Exception as error:  # damaged bytes can fail in any of the decoders
+        raise InputError(f"{where}: has no readable beliefscope header. It is another tool's, or damaged.") from error
+
+
+def read_rows(stream: BinaryIO, offset: int) -> Iterator[tuple[Row, int, int, int]]:
+    """From `offset` to the first damaged or missing row: each row, where its step's two chunks start, and
+    where the second ends."""
+    chunks = _records(stream, offset, Opcode.CHUNK)
+    for (bulk, _), (start, end) in zip(chunks, chunks, strict=False):
+        try:
+            row = read_row(stream, start)
+        except Exception:
+            return
+        yield row, bulk, start, end
+
+
+def read_row(stream: BinaryIO, offset: int) -> Row:
+    return Row.model_validate_json(_payloads(stream, offset)[0])
+
+
+def read_record(stream: BinaryIO, world: str, bulk: int, row: int) -> Record:
+    payloads = _payloads(stream, bulk)
+    truth, observation, summary, estimates = (
+        model.model_validate_json(payloads[k]) for k, model in enumerate(_models(world)) if k
+    )
+    belief = Belief(summary, np.frombuffer(payloads[5], PATCH), np.frombuffer(payloads[6], PARTICLE), estimates)
+    return Record(read_row(stream, row), truth, observation, belief)

@@ -1,0 +1,35 @@
+"""What a view may know. Each context is plain data, with no way back to the run that it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from beliefscope.belief.cloud import Belief
+
+
+@dataclass(frozen=True, eq=False)
+class LatentContext:
+    world: str
+    map: Any
+    sensors: Any
+    truth: Any
+    history: Mapping[str, np.ndarray]  # each recorded scalar, up to the last decision
+
+
+@dataclass(frozen=True, eq=False)
+class ObservationContext:
+    world: str
+    sensors: Any
+    observation: Any
+
+
+@dataclass(frozen=True, eq=False)
+class BeliefContext:
+    world: str
+    map: Any
+    belief: Belief
+
+
+Context = LatentContext | ObservationContext | BeliefContext

@@ -1,0 +1,104 @@
+"""From a SOURCE and the user's options to a recorded episode."""
+
+import itertools
+import math
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from beliefscope.agents.policy import load_policy
+from beliefscope.episodes.container import StepWriter
+from beliefscope.episodes.recording import Run, is_recording
+from beliefscope.episodes.steps import Header
+from beliefscope.errors import InputError
+from beliefscope.files import check_output
+from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
+
+KEPT_PARTICLES = 10_000
+
+Progress = Callable[[int, int], object]  # called with how much is done, and of how much
+
+
+class Episode:
+    """An episode that is checked and ready to simulate, once. The arguments are those of `run`."""
+
+    def __init__(
+        self,
+        source: str | Path | Scenario = DEFAULT_SCENARIO,
+        *,
+        seed: int | None = None,
+        steps: int | None = None,
+        particles: int | None = None,
+        policy: str | Callable[..., Any] | None = None,
+        policy_input: str | None = None,
+        overrides: Mapping[str, Any] | None = None,
+        all_particles: bool = False,
+        output: str | Path | None = None,
+        force: bool = False,
+    ) -> None:
+        changes = dict(overrides or {})
+        changes |= {key: n for key, n in (("seed", seed), ("filter.particles", particles)) if n is not None}
+        if is_recording(source):
+            header = Run(str(source)).header
+            source = header.scenario.changed({"agent": {"policy": header.policy, "input": header.policy_input}})
+        scenario = load_scenario(source, changes)
+        if steps is not None:
+            if not 1 <= steps <= MAX_DECISIONS:
+                raise InputError(f"steps: should be from 1 to {MAX_DECISIONS:,}, not {steps}.")
+            scenario = scenario.changed(scenario.settings.time_limit(steps))
+        self._policy = load_policy(scenario, policy, policy_input)
+        self._keep, self._force = math.inf if all_particles else KEPT_PARTICLES, force
+        self.header = Header(scenario, self._policy.name, self._policy.input)
+        if output is None:
+            self.path = Path(tempfile.mkdtemp(prefix="beliefscope-")) / "run.mcap"
+            weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
+        else:
+            self.path = Path(output)
+            check_output(self.path, force)
+
+    def record(self) -> Iterator[int]:
+        """Simulate, yielding each step's number once it is in the file."""
+        # Imported here, so that opening a recording never loads Numba.
+        from beliefscope.episodes.loop import simulate
+
+        records = simulate(self.header.scenario, self._policy, self._keep)
+        # A bad start or a broken policy shows by the first decision, before an old file is touched.
+        first = list(itertools.islice(records, 2))
+        if self._force:
+            self.path.unlink(missing_ok=True)
+        with self.path.open("xb") as stream:
+            writer = StepWriter(stream, self.header)
+            try:
+                for record in itertools.chain(first, records):
+                    writer.add(record)
+                    yield record.row.step
+            finally:
+                writer.finish()
+
+    def open(self) -> Run:
+        """The steps recorded so far."""
+        opened = Run(self.path)
+        weakref.finalize(opened, id, self)  # a temporary file lasts as long as its readers
+        return opened
+
+
+def run(source: str | Path | Scenario = DEFAULT_SCENARIO, *, progress: Progress | None = None, **options: Any) -> Run:
+    """Simulate one episode of a bundled scenario, a scenario file, or the scenario in a recording.
+
+    Options, each defaulting to what the scenario says:
+        seed, particles
+        steps: the time limit, in decisions
+        policy: a built-in name, "module:callable", or a callable that takes a Percept
+        policy_input: "truth", "observation" or "belief"
+        overrides: {"section.key": value}
+        all_particles: keep whole clouds, not a sample of 10,000
+        output, force: record to this file as it runs, and whether it may replace one
+    """
+    episode = Episode(source, **options)
+    for step in episode.record():
+        if progress:
+            progress(step, episode.header.scenario.settings.horizon)
+    return episode.open()

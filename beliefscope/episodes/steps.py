@@ -1,0 +1,47 @@
+"""What an episode is made of."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from beliefscope.belief.cloud import Belief
+from beliefscope.sim.outcome import Outcome
+from beliefscope.sim.scenario import PolicyInput, Scenario
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    scenario: Scenario  # its settings hold the seed
+    policy: str
+    policy_input: PolicyInput
+
+    @property
+    def seed(self) -> int:
+        return int(self.scenario.settings.seed)
+
+
+class Row(Outcome):
+    """A step's scalars. Step 0 is the start; step k holds decision k's action and what came of it."""
+
+    step: int
+    time: float  # s
+    total_reward: float
+    position_error: float  # m from the belief's heaviest mode to the truth
+    radius90: float
+    effective_size: float
+    modes: int
+
+    def scalars(self) -> dict[str, float | None]:
+        """Every number, by the name of its column."""
+        own = ("time", "reward", "total_reward", "position_error", "radius90", "effective_size", "modes")
+        terms = {f"reward_{name}": value for name, value in self.reward_terms.items()}
+        return {**{name: getattr(self, name) for name in own}, **self.values, **terms}
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """All that is kept of one step."""
+
+    row: Row
+    truth: Any
+    observation: Any
+    belief: Belief

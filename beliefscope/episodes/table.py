@@ -1,0 +1,21 @@
+"""A run as CSV: a row per decision."""
+
+import csv
+from pathlib import Path
+
+from beliefscope.episodes.recording import Run
+
+
+def write_csv(run: Run, path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        table = csv.writer(stream)
+        table.writerow(["step", *run.columns, "action", "events", "reason"])
+        for row in run.rows():
+            if row.step:
+                words = row.action_name, " ".join(row.events), row.reason
+                table.writerow([row.step, *row.scalars().values(), *map(_as_text, words)])
+
+
+def _as_text(cell: str) -> str:
+    """A recording may come from anyone, and a spreadsheet runs a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,0 +1,1 @@
+"""Views (context to scene), the OpenGL pipeline, layouts and exports."""

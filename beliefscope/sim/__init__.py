@@ -1,0 +1,1 @@
+"""Worlds: scenarios, dynamics, rewards, projections and sensors."""

@@ -1,0 +1,1 @@
+"""The Duckietown driving task."""
