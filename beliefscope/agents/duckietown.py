@@ -16,7 +16,7 @@ class Teacher:
     """Follows the lane, stops at signs and yields to ducks. It reads only the projection, so it can be fed
     from truth, observation or belief."""
 
-    HEADING_GAIN, OFFSET_GAIN = 1.6, 5.0  # rad/s per rad, and per m
+    HEADING_GAIN, OFFSET_GAIN = 2.4, 6.5  # rad/s per rad, and per m
     LAG = 0.45  # s from a command to most of its effect
     STOP_AT = 0.2  # m from the line; the robot then rolls to just short of it
     DWELL = 0.4  # s more at a stop, since an estimated speed may be wrong about having stopped
@@ -36,8 +36,9 @@ class Teacher:
 
         correction = self.HEADING_GAIN * raw.phi + self.OFFSET_GAIN * raw.d
         full_lock = TURN_GAIN * actions.wheel_base * actions.w0
-        wary = seen["duck_crossing_available"] and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
-        slow = wary or abs(curvature * SPEED_GAIN * actions.v_fast + correction) > 1.5 * full_lock
+        wary = raw.duck and seen["duck_crossing_available"] and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
+        too_tight = abs(curvature) * SPEED_GAIN * actions.v_fast > 1.2 * full_lock
+        slow = wary or too_tight or abs(correction) > 0.7 * full_lock
         v = actions.v_slow if slow else actions.v_fast
         lock = min(1.0, max(-1.0, (curvature * SPEED_GAIN * v + correction) / full_lock))
         if self._settings.continuous:

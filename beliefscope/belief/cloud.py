@@ -24,6 +24,7 @@ class Mode(Data):
     position: tuple[float, float]
     heading: float
     mass: float
+    spread: float  # m: the root mean square distance of its weight from its mean
 
 
 class Summary(Data):

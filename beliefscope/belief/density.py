@@ -19,8 +19,6 @@ MAX_CELLS = 256  # a side, when looking for groups
 MIN_SPREAD = 0.0005  # m: how wide a single point is drawn
 BANDWIDTH = 0.4  # standard deviations, for a Gaussian group
 
-_SQUARED_GAPS = np.subtract.outer(np.arange(GRID), np.arange(GRID)).astype(np.float32) ** 2
-
 
 def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summary, np.ndarray, np.ndarray]:
     """The summary of a cloud, its PATCH array, and a mask of the particles in its heaviest mode.
@@ -39,11 +37,13 @@ def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summ
     patches, binned, modes = np.zeros(len(groups), PATCH), [], []
     for patch, members in zip(patches, groups, strict=True):
         own = weights * members
-        binned.append(_fill(patch, poses, own))
+        moments = _moments(poses, own)
+        binned.append(_fill(patch, poses, own, *moments))
         if len(modes) < len(order):
             row, column = divmod(int(binned[-1][0].argmax()), GRID)
             x, y, heading = _settle(poses, own, *(patch["origin"] + (column, row) @ patch["axes"]), 4 * cell)
-            modes.append(Mode(position=(x, y), heading=math.remainder(heading, math.tau), mass=own.sum()))
+            heading, spread = math.remainder(heading, math.tau), math.sqrt(moments[2] + moments[4])
+            modes.append(Mode(position=(x, y), heading=heading, mass=own.sum(), spread=spread))
 
     # A level is set by the unsmoothed weight that it takes in, so smoothing cannot inflate a region.
     densities, mass = (np.concatenate(arrays, axis=None) for arrays in zip(*binned, strict=True))
@@ -116,9 +116,9 @@ def _flood(mass: np.ndarray, columns: int, core: float, labels: np.ndarray, queu
             head += 1
 
 
-def _fill(patch: np.void, poses: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _fill(patch: np.void, poses: np.ndarray, weights: np.ndarray, *moments: float) -> tuple[np.ndarray, np.ndarray]:
     """Fill in one group's patch. Returns the density at each node, and the unsmoothed weight there."""
-    x, y, xx, xy, yy = _moments(poses, weights)
+    x, y, xx, xy, yy = moments
     angle, gap = 0.5 * math.atan2(2 * xy, xx - yy), math.hypot(2 * xy, xx - yy)
     spread = np.sqrt(np.maximum([(xx + yy + gap) / 2, (xx + yy - gap) / 2], MIN_SPREAD**2))
     axes = np.array([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))])
@@ -133,16 +133,28 @@ def _fill(patch: np.void, poses: np.ndarray, weights: np.ndarray) -> tuple[np.nd
     # A group that fills less room than a Gaussian of its covariance, such as a ring, gets a finer kernel.
     pilot = _blur(mass / mass.sum(), (1.5, 1.5))
     filled = math.exp(-np.sum(pilot * np.log(pilot + 1e-20))) * step.prod() / (2 * math.pi * math.e)
-    density = _blur(mass, np.maximum(BANDWIDTH * min(1.0, filled) / step, 0.8)) / (step * spread).prod()
+    density = _blur(mass, np.maximum(BANDWIDTH * min(1.0, 2 * filled) ** 1.5 / step, 0.8)) / (step * spread).prod()
     patch["peak"], patch["values"] = density.max(), density / density.max()
     return patch["values"].astype(np.float32) * patch["peak"], mass
 
 
 def _blur(mass: np.ndarray, widths: Any) -> np.ndarray:
     """Gaussian smoothing, by these standard deviations in columns and rows."""
-    across, down = (np.exp(np.maximum(_SQUARED_GAPS * np.float32(-0.5 / width**2), -20)) for width in widths)
-    mass = np.where(mass > 1e-15, mass, 0).astype(np.float32)  # denormal numbers are slow
-    return (down / down[GRID // 2].sum()) @ mass @ (across / across[GRID // 2].sum())
+    for width in widths:
+        mass, rows = np.zeros((GRID, GRID), np.float32), mass.T.astype(np.float32, order="C")
+        _blur_rows(rows, width, mass)
+    return mass
+
+
+@entry
+def _blur_rows(source: np.ndarray, width: float, target: np.ndarray) -> None:
+    # Not a matrix product: the threads of BLAS and of the filter would fight over the cores.
+    reach = min(GRID - 1, int(4 * width) + 1)
+    for shift in range(-reach, reach + 1):
+        share = np.float32(math.exp(-0.5 * (shift / width) ** 2) / (width * math.sqrt(math.tau)))
+        for row in range(max(0, -shift), min(GRID, GRID - shift)):
+            for column in range(GRID):
+                target[row, column] += share * source[row + shift, column]
 
 
 @entry
@@ -174,11 +186,11 @@ def _extent(
 
 @entry
 def _bin(poses: np.ndarray, weights: np.ndarray, x: float, y: float, axes: np.ndarray, mass: np.ndarray) -> None:
-    """Share each weight among the four nodes around it."""
+    """Share each weight among the four nodes around it. The tiniest would only make slow denormal numbers."""
     for n in range(len(weights)):
         dx, dy, weight = poses[0, n] - x, poses[1, n] - y, weights[n]
         a, b = dx * axes[0, 0] + dy * axes[0, 1], dx * axes[1, 0] + dy * axes[1, 1]
-        if weight > 0 and 0 <= a < GRID - 1 and 0 <= b < GRID - 1:
+        if weight > 1e-15 and 0 <= a < GRID - 1 and 0 <= b < GRID - 1:
             i, j = int(a), int(b)
             a, b = a - i, b - j
             mass[j, i] += weight * (1 - a) * (1 - b)

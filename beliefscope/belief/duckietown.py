@@ -110,7 +110,7 @@ def _move_all(model: Any, particles: Any, log_weights: Any, command: Any, seen: 
 
 def _assumptions(world: World, scenario: Scenario) -> Assumptions:
     own, town, model = scenario.settings.filter, scenario.map, world.model
-    rules = model.rules.copy()
+    rules, things = model.rules.copy(), model.things.copy()
     for name, floor in {**SENSOR_FLOORS, "wheel_slip": own.min_slip}.items():
         rules[name] = max(floor, rules[name][0])
     rules["miss"] = min(0.999, rules["miss"][0])
@@ -123,13 +123,14 @@ def _assumptions(world: World, scenario: Scenario) -> Assumptions:
     if anywhere:
         rules["x_min"] = rules["z_min"] = -math.inf
         rules["x_max"] = rules["z_max"] = math.inf
+        things["clearance"] = 0
     elif town.start_pose:
         x, z, starts[:, 4] = town.start_pose
         starts[:, :4] = starts[:, [0, 0, 2, 2]] + (x, x, z, z)
     elif len(starts) == 1:  # among several, boxes of unequal size would skew the prior
         starts[0, :2] = starts[0, :2].clip(rules["x_min"], rules["x_max"])
         starts[0, 2:4] = starts[0, 2:4].clip(rules["z_min"], rules["z_max"])
-    return Assumptions(rules, *model[1:], starts, np.zeros(1, ROBOT), NO_TAPE, NO_PATH)
+    return Assumptions(*model._replace(rules=rules, things=things), starts, np.zeros(1, ROBOT), NO_TAPE, NO_PATH)
 
 
 class Tracker:

@@ -5,5 +5,5 @@ environment:
 duck_controller:
   p_cross: 0.15
   walk_distance: 0.79
-  trigger_min_ego_distance: 0.31
-  trigger_max_ego_distance: 0.50
+  trigger_min_ego_distance: 0.21
+  trigger_max_ego_distance: 0.40

@@ -9,7 +9,6 @@ sensors:
   max_range: 0.6
 duck_controller:
   inject_stop_if_missing: true
-  stop_spawn_pos: [1.9, 2.1]
   require_duck: false
 filter:
   prior: anywhere  # any place on the road, in the known direction of travel

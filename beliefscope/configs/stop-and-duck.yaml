@@ -19,8 +19,8 @@ state:
 duck_controller:
   p_cross: 0.6
   walk_distance: 0.73
-  trigger_min_ego_distance: 0.45
-  trigger_max_ego_distance: 0.75
+  trigger_min_ego_distance: 0.38
+  trigger_max_ego_distance: 0.60
   repeat_rearm_distance: 1.2
 reward:
   alpha_lateral: 2.0

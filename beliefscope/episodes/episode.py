@@ -78,6 +78,12 @@ class Episode:
             finally:
                 writer.finish()
 
+    def run(self, progress: Progress | None = None) -> Run:
+        for step in self.record():
+            if progress:
+                progress(step, self.header.scenario.settings.horizon)
+        return self.open()
+
     def open(self) -> Run:
         """The steps recorded so far."""
         opened = Run(self.path)
@@ -97,8 +103,4 @@ def run(source: str | Path | Scenario = DEFAULT_SCENARIO, *, progress: Progress 
         all_particles: keep whole clouds, not a sample of 10,000
         output, force: record to this file as it runs, and whether it may replace one
     """
-    episode = Episode(source, **options)
-    for step in episode.record():
-        if progress:
-            progress(step, episode.header.scenario.settings.horizon)
-    return episode.open()
+    return Episode(source, **options).run(progress)

@@ -81,6 +81,9 @@ class Town(Data):
     start_tile: tuple[int, int] | None = None
     start_pose: tuple[float, float, float] | None = None  # from the start tile's corner
 
+    def __hash__(self) -> int:
+        return hash((self.shape, len(self.objects)))  # views look a map up every frame; hashing all of it is slow
+
     @property
     def shape(self) -> tuple[int, int]:
         """Columns and rows."""

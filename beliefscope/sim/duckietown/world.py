@@ -148,6 +148,7 @@ class World:
             name = names.ACTIONS[action]
         values = {key: float(robot[key]) for key in ("x", "z", "heading", "speed")}
         values |= {"v_command": v, "omega_command": omega, "d": float(out["d"]), "phi": float(out["phi"])}
+        crossing = np.count_nonzero(state.bodies.movers["active"])
         return Outcome(
             action=action,
             action_name=name,
@@ -157,7 +158,7 @@ class World:
             reason=REASON_NAMES[events],
             terminated=bool(events & names.TERMINAL),
             truncated=bool(events & names.TIMEOUT),
-            values={**values, "d_stop": _finite(out["d_stop"])},
+            values={**values, "d_stop": _finite(out["d_stop"]), "ducks_crossing": crossing},
         )
 
 

@@ -1,0 +1,3 @@
+from beliefscope.app.cli import main
+
+main()

@@ -1,0 +1,232 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is instant."""
+
+import logging
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from beliefscope.errors import InputError, SetupError, suggest
+
+app = typer.Typer(
+    help="A debugger for agents that act under uncertainty: truth, observation and belief, side by side. "
+    "With no command, it opens the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+COMMANDS = ("view", "run", "export", "info")
+SOURCE_HELP = "A recording, a scenario file or a bundled scenario's name."
+
+
+def _option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+Source = Annotated[str, typer.Argument(help=SOURCE_HELP, show_default=False)]
+Output = Annotated[Path, _option("--output", "-o", help="The file to write.")]
+Force = Annotated[bool, _option("--force", help="Replace the file if it exists.")]
+Policy = Annotated[str | None, _option(help="teacher, random, or your own as module:callable.")]
+PolicyInput = Annotated[str | None, _option(help="What the policy is fed: truth, observation or belief.")]
+Seed = Annotated[int | None, _option(help="The same seed gives the same episode.")]
+Steps = Annotated[int | None, _option(help="The time limit, in decisions.")]
+Particles = Annotated[int | None, _option(help="How many the filter uses; by default 5,000.")]
+Set = Annotated[list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")]
+Views = Annotated[str, typer.Option(help="Any of truth, observation, belief, features and charts.")]
+Theme = Annotated[str, typer.Option(help="dark or light.")]
+Json = Annotated[bool, _option("--json", help="Print only JSON.")]
+DEFAULT_VIEWS = "truth,observation,belief,charts"
+
+
+@app.command()
+def view(
+    source: Annotated[str, typer.Argument(help=SOURCE_HELP)] = "stop-and-duck",
+    views: Views = DEFAULT_VIEWS,
+    theme: Theme = "dark",
+    policy: Policy = None,
+    policy_input: PolicyInput = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    changes: Set = None,
+) -> None:
+    """Open the window on a recording, or on a scenario as it is simulated."""
+    from beliefscope.app.viewer import Viewer
+    from beliefscope.app.window import show
+
+    opened = _open(source, _options(policy, policy_input, seed, steps, particles, changes))
+    show(Viewer(opened, views, theme))
+
+
+@app.command()
+def run(
+    source: Source,
+    output: Output,
+    policy: Policy = None,
+    policy_input: PolicyInput = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    changes: Set = None,
+    all_particles: Annotated[bool, _option("--all-particles", help="Keep whole clouds, not 10,000 of each.")] = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Simulate an episode and record it as MCAP."""
+    from beliefscope.app.report import show
+    from beliefscope.episodes.episode import Episode
+
+    if output.suffix.lower() != ".mcap":
+        raise InputError(f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`.")
+    options = _options(policy, policy_input, seed, steps, particles, changes)
+    with redirect_stdout(sys.stderr):  # a user's policy may print
+        recorded = _simulate(Episode(source, output=output, force=force, all_particles=all_particles, **options))
+    show({"recording": str(output), **recorded.describe()}, as_json)
+
+
+@app.command()
+def export(
+    source: Source,
+    output: Annotated[Path, _option("--output", "-o", help="A .mp4, .webm, .gif, .png or .csv file.")],
+    views: Views = DEFAULT_VIEWS,
+    size: Annotated[str | None, _option(metavar="WxH", help="By default 1920x1080; for a GIF, 1280x720.")] = None,
+    fps: Annotated[float | None, _option(help="By default 30; for a GIF, 15.")] = None,
+    speed: Annotated[float, _option(help="2 plays twice as fast as real time.")] = 1.0,
+    step: Annotated[int | None, _option(help="The decision that a .png shows; by default the last.")] = None,
+    theme: Theme = "dark",
+    policy: Policy = None,
+    policy_input: PolicyInput = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    changes: Set = None,
+    force: Force = False,
+) -> None:
+    """Write a video, a still or a table. It needs no display."""
+    from beliefscope.episodes.episode import Episode
+    from beliefscope.render.export import Export
+
+    opened = _open(source, _options(policy, policy_input, seed, steps, particles, changes))
+    job = Export(output, views, _size(size), fps, speed, step, theme, force)
+    job.check(opened.header.scenario.world)
+    recorded = _simulate(opened) if isinstance(opened, Episode) else opened
+    with _progress("Exporting") as progress:
+        job.write(recorded, progress)
+    print(f"Wrote {output}", file=sys.stderr)
+
+
+@app.command()
+def info(
+    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, show_default=False)] = None, as_json: Json = False
+) -> None:
+    """Describe a source. With none, list what is bundled and the OpenGL renderer."""
+    from beliefscope.app import report
+
+    report.show(report.installation() if source is None else report.source(source), as_json)
+
+
+def _options(*values: Any) -> dict[str, Any]:
+    """The simulation options that were given."""
+    import yaml
+
+    *values, changes = values  # type: ignore[assignment]
+    overrides = {}
+    for change in changes or ():
+        key, equals, value = change.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set {change}: write it as section.key=value.")
+        try:
+            overrides[key.strip()] = yaml.safe_load(value)
+        except (yaml.YAMLError, ValueError):
+            raise InputError(f"--set {change}: the value is not valid YAML. A list looks like [1, 2].") from None
+    names = "policy", "policy_input", "seed", "steps", "particles", "overrides"
+    return {name: value for name, value in zip(names, (*values, overrides or None), strict=True) if value is not None}
+
+
+def _open(source: str, options: dict[str, Any]) -> Any:
+    """A recording's Run, or a scenario's Episode."""
+    from beliefscope.episodes.episode import Episode
+    from beliefscope.episodes.recording import Run, is_recording
+
+    if not is_recording(source):
+        return Episode(source, **options)
+    if options:
+        flag = "--" + next(iter(options)).replace("overrides", "set").replace("_", "-")
+        fix = f"To simulate it again: beliefscope run {source} {flag} ... -o new.mcap"
+        raise InputError(f"{source}: a recording is shown as it happened, so {flag} cannot apply. {fix}")
+    return Run(source)
+
+
+def _simulate(episode: Any) -> Any:
+    with _progress("Simulating") as progress:
+        return episode.run(progress)
+
+
+def _size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
+        raise InputError(f"--size {text}: write it as WIDTHxHEIGHT, such as 1280x720.")
+    return int(match[1]), int(match[2])
+
+
+@contextmanager
+def _progress(task: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error. It appears with the first report, and only on a terminal."""
+    from rich import console, progress
+
+    errors = console.Console(stderr=True)
+    bar = progress.Progress(console=errors, transient=True, refresh_per_second=4, disable=not errors.is_terminal)
+    job = bar.add_task(task)
+
+    def report(done: int, total: int) -> None:
+        bar.update(job, completed=done, total=total)
+        bar.start()
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def main() -> None:
+    # Idle filter threads would otherwise spin, and starve the encoder and the rasteriser.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
+    logging.basicConfig(format="%(message)s")
+    arguments = sys.argv[1:]
+    try:
+        if arguments[:1] == ["--version"]:
+            from importlib.metadata import version
+
+            print(f"beliefscope {version('beliefscope')}")
+            return
+        if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
+            _refuse_misspelt_command(arguments)
+            arguments = ["view", *arguments]
+        app(arguments, prog_name="beliefscope")
+    except InputError as error:
+        _fail(str(error), 2)
+    except SetupError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
+
+
+def _refuse_misspelt_command(arguments: list[str]) -> None:
+    if arguments and not Path(arguments[0]).exists() and (hint := suggest(arguments[0], COMMANDS)).endswith("?"):
+        raise InputError(f"{arguments[0]}: no such command or file. {hint}")
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

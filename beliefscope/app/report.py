@@ -1,0 +1,74 @@
+"""What `info` and `run` print."""
+
+import json
+from collections import Counter
+from importlib.metadata import version
+from typing import Any
+
+from beliefscope.episodes.recording import Run, is_recording
+from beliefscope.errors import SetupError
+from beliefscope.sim.scenario import bundled_scenarios, load_scenario
+from beliefscope.worlds import WORLDS, part
+
+
+def installation() -> dict[str, Any]:
+    from beliefscope.render.pipeline import offscreen
+
+    try:
+        with offscreen() as pipeline:
+            renderer = pipeline.renderer
+    except SetupError as error:
+        renderer = f"none. {error}"
+    return {
+        "version": version("beliefscope"),
+        "renderer": renderer,
+        "scenarios": {name: load_scenario(name).settings.description for name in bundled_scenarios()},
+        "maps": [name for world in WORLDS for name in part("sim", world, "maps").bundled_maps()],
+        "policies": sorted({name for world in WORLDS for name in part("agents", world).POLICIES}),
+        "views": [*dict.fromkeys(name for world in WORLDS for name in part("render", world).VIEWS), "charts"],
+    }
+
+
+def source(name: str) -> dict[str, Any]:
+    if is_recording(name):
+        return {"recording": name, **Run(name).describe()}
+    scenario = load_scenario(name)
+    settings = scenario.settings
+    return {
+        "scenario": scenario.name,
+        "description": settings.description,
+        "world": scenario.world,
+        "fingerprint": scenario.fingerprint,
+        "seed": settings.seed,
+        "policy": settings.agent.policy,
+        "policy_input": settings.agent.input,
+        "particles": settings.filter.particles,
+        "time_limit": f"{settings.horizon} decisions of {settings.period:.3g} s",
+        "map": "{} by {} tiles".format(*scenario.map.shape),
+        "objects": dict(Counter(thing.kind for thing in scenario.map.objects)),
+        "sensors": settings.sensors.model_dump(),
+    }
+
+
+def show(facts: dict[str, Any], as_json: bool) -> None:
+    print(json.dumps(facts, indent=2) if as_json else _table(facts))
+
+
+def _table(facts: dict[str, Any], indent: str = "") -> str:
+    width, lines = max(map(len, facts)), []
+    for key, value in facts.items():
+        name = key if indent else key.replace("_", " ")
+        if isinstance(value, dict) and value:
+            lines += [name, _table(value, "  ")]
+        elif value != "":
+            lines.append(f"{indent}{_plain(name):{width}}  {_plain(value)}")
+    return "\n".join(lines)
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    text = ", ".join(value) or "none" if isinstance(value, list | dict) else str(value)
+    return "".join(c if c.isprintable() else " " for c in text)  # a file's text must not steer the terminal

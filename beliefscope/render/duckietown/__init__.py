@@ -1,0 +1,17 @@
+"""Duckietown's views."""
+
+from beliefscope.render.duckietown import features
+from beliefscope.render.duckietown.actions import actions
+from beliefscope.render.duckietown.belief import belief_view
+from beliefscope.render.duckietown.observation import observation_view
+from beliefscope.render.duckietown.truth import true_pose, truth_view
+
+__all__ = ["VIEWS", "actions", "true_pose"]
+
+# For each view, the kinds of context that it can draw. A layout feeds it the first.
+VIEWS = {
+    "truth": {"latent": truth_view},
+    "observation": {"observation": observation_view},
+    "belief": {"belief": belief_view},
+    "features": {"latent": features.from_truth, "belief": features.from_belief},
+}

@@ -1,0 +1,25 @@
+"""The chart of commands and events."""
+
+from beliefscope.episodes.recording import Run
+from beliefscope.render.charts import Chart, event_marks, held
+from beliefscope.render.pane import Key
+from beliefscope.render.style import Style, faded, mix
+
+
+def actions(run: Run, style: Style) -> Chart:
+    """Three bands: the turn command about its zero, the speed command above it, and events on top."""
+    theme, limits, columns = style.theme, run.scenario.settings.actions, run.columns
+    time, color = columns["time"], mix(theme.thing, theme.soft_ink, 0.45)
+    crashes = dict.fromkeys(("collision_duck", "other_collision"), ("collision", theme.stop))
+    kinds = {**crashes, "offroad": ("off road", theme.stop), "stop_violation": ("ran stop", theme.truth)}
+    kinds |= {"full_stop": ("full stop", theme.ink), "goal": ("goal", theme.observation)}
+    pins, keys = event_marks(run, kinds, 3.4)
+    crossing = columns["ducks_crossing"] > 0
+    if crossing.any():
+        keys.append(Key("area", theme.duck, "duck crossing"))
+    marks = [
+        held(time, 3.4 * crossing, 0, faded(theme.duck, 0.35), "crossing"),
+        held(time, 1.7 + 1.3 * columns["v_command"] / limits.v_fast, 1.7, color, "speed"),
+        held(time, 0.7 + 0.7 * columns["omega_command"] / limits.w0, 0.7, color, "turn"),
+    ]
+    return Chart("Actions", [*keys, Key("", color, "up is a left turn")], (0, 3.4), [(0.7, "turn"), (2.35, "speed")], [*marks, *pins])

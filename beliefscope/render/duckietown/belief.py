@@ -1,0 +1,69 @@
+"""The belief view: where the agent thinks it is, and the ducks are, on the map that it knows."""
+
+from functools import lru_cache
+
+from beliefscope.episodes.contexts import BeliefContext
+from beliefscope.render import cloud
+from beliefscope.render.duckietown import figures
+from beliefscope.render.duckietown.ground import SCALE_ROOM, backdrop, ground, muted, whole_map
+from beliefscope.render.pane import Key, Label, labels, legend, pane, percent, scale_bar, well
+from beliefscope.render.scene import Box, Layer, Mark, Polygon, Scene
+from beliefscope.render.style import Style, Theme, faded
+
+HEADINGS, MAGNIFIED_HEADINGS = 120, 30
+
+
+def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
+    theme, town, belief = style.theme, context.map, context.belief
+    frame = pane(box, style, "Belief", "what the agent thinks" if box.w > 470 else "", theme.belief)
+    body, footer, camera = frame.body, frame.footer, whole_map(town, frame.body)
+    inset = style.snap(footer._replace(w=min((0.44 if footer.w > 450 else 0.34) * footer.w, 1.6 * footer.h)))
+    close = cloud.magnifier(belief, inset, 2 * camera.sx)
+    density = cloud.density_marks(belief, theme)
+    rings, tags = cloud.mode_marks(belief, theme, camera.sx)
+    ducks, duck_tags = _ducks(context, theme)
+
+    lens = Polygon(close.sees(inset).corners, None, faded(theme.soft_ink, 0.45), name="magnified area")
+    far = (*ducks, lens, *cloud.heading_marks(belief, theme, HEADINGS, 12 / camera.sx), *rings, *density)
+    near = (*ground(town, muted(theme), close.sees(inset)), *density)
+    near += (*cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 11 / close.sx),)
+    layers = (
+        Layer(body, far, camera, name="map"),
+        Layer(body, tuple(labels(body._replace(h=body.h - SCALE_ROOM), style, camera, tags + duck_tags))),
+        Layer(inset, near, close, name="map"),
+        Layer(inset, (Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3), *scale_bar(inset, style, close.sx))),
+        legend(Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h), style, _keys(context, theme)),
+    )
+    return Scene((frame.card, *backdrop(town, body, style, muted(theme)), _blank(inset, theme)), layers)
+
+
+@lru_cache(maxsize=8)
+def _blank(box: Box, theme: Theme) -> Layer:
+    return Layer(box, (well(box, theme.well),))
+
+
+def _ducks(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label]]:
+    """Each place that a duck may be, as solid as it is likely."""
+    marks: list[Mark] = []
+    tags = []
+    things = [thing for thing in context.map.movers if thing.is_duck]
+    for thing, duck in zip(things, context.belief.estimates.ducks, strict=True):
+        for where in duck.places[::-1]:
+            alpha = 0.12 + 0.88 * where.probability
+            marks += figures.duck((where.x, where.z, thing.heading), thing.extents[1], theme.belief, theme, alpha)
+        likely = [where for where in duck.places if where.probability >= 0.1 and len(things) <= 4]
+        tags += [Label((where.x, where.z), f"duck {percent(where.probability)}", theme.belief) for where in likely]
+    return marks, tags
+
+
+def _keys(context: BeliefContext, theme: Theme) -> tuple[Key, ...]:
+    summary, ducks = context.belief.summary, context.belief.estimates.ducks
+    radius = f"{summary.radius90:.2f} m" if summary.radius90 >= 0.1 else f"{100 * summary.radius90:.1f} cm"
+    keys = [
+        Key("outline", theme.belief_bright, "50% region"),
+        Key("outline", theme.belief, "90% region", f"within {radius}"),
+        Key("line", faded(theme.belief_bright, 0.4), "headings", f"sample of {summary.particles:,}"),
+    ]
+    if ducks:
+        keys.append(Key("dot", theme.belief, "duck crossing", percent(max(duck.crossing for duck in ducks))))
+    return (*keys, Key("", theme.belief, "modes", str(len(summary.modes))))

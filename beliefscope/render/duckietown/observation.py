@@ -1,0 +1,106 @@
+"""The observation view: only what the sensors returned, with the robot at the origin and facing up."""
+
+import math
+from functools import cache, lru_cache
+
+import numpy as np
+
+from beliefscope.episodes.contexts import ObservationContext
+from beliefscope.render.duckietown import figures
+from beliefscope.render.pane import SMALL, Key, Label, labels, legend, length, pane, round_down, signed, well
+from beliefscope.render.scene import Box, Camera, Layer, Lines, Mark, Polygon, Scene, Text, arc, fit
+from beliefscope.render.style import Style, Theme, faded, mix
+from beliefscope.sim.duckietown.geometry import BODY, CAMERA_AHEAD, place
+from beliefscope.sim.duckietown.records import Detection, LaneReading
+from beliefscope.sim.duckietown.scenario import Sensors
+
+UP = math.pi / 2
+LENS = np.array([0, -CAMERA_AHEAD])
+SIGMAS_90, SIGMAS_90_2D = 1.645, 2.146  # standard deviations that hold 90%, on a line and in a plane
+
+
+def observation_view(context: ObservationContext, box: Box, style: Style) -> Scene:
+    theme, sensors, seen = style.theme, context.sensors, context.observation
+    frame = pane(box, style, "Observation", "what the sensors returned", theme.observation)
+    body = frame.body
+    camera, still, taken = _backdrop(sensors, body, style)
+    marks = [*_robot(theme), *(_lane(seen.lane, sensors, theme) if seen.lane else ())]
+    tags = []
+    for detection in seen.detections:
+        at, drawn = _detection(detection, sensors, theme, camera.sx)
+        marks += drawn
+        clear = 8 + max(16, min(60, camera.sx * _spread(detection, sensors).max()))
+        tags.append(Label(at, f"{detection.kind.replace('_', ' ')}, {detection.range:.2f} m", theme.observation, clear))
+    lane = f"{signed(seen.lane.offset, 3)} m, {signed(seen.lane.heading, 2)} rad" if seen.lane else "no reading"
+    keys = (
+        Key("", theme.observation, "odometry", f"{signed(seen.distance, 3)} m, {signed(seen.turn, 2)} rad"),
+        Key("line", theme.observation, "lane offset, heading", lane),
+        Key("dot", theme.observation, "detections", str(len(seen.detections) or "none")),
+        Key("area", theme.observation, "noise", "90% of readings"),
+        Key("area", theme.thing, "blind area", "shaded"),
+    )
+    layers = Layer(body, tuple(marks), camera), Layer(body, tuple(labels(body, style, camera, tags, taken)))
+    return Scene((frame.card, *still), (*layers, legend(frame.footer, style, keys)))
+
+
+@cache
+def _robot(theme: Theme) -> list[Mark]:
+    return figures.robot((0, 0, UP), mix(theme.soft_ink, theme.card, 0.3), theme)
+
+
+def _fan(sensors: Sensors, radius: float) -> np.ndarray:
+    return arc(LENS, radius, -UP - sensors.half_view, -UP + sensors.half_view, 64)
+
+
+@lru_cache(maxsize=8)
+def _backdrop(sensors: Sensors, box: Box, style: Style) -> tuple[Camera, tuple[Layer, ...], list[Box]]:
+    """The camera, the still layers, and the boxes that their text takes up."""
+    theme, wedge = style.theme, np.concatenate([[LENS], _fan(sensors, sensors.max_range)])
+    shown = np.concatenate([wedge, place(BODY, 0, 0, UP)])
+    low, high = shown.min(axis=0) - 0.06 * sensors.max_range, shown.max(axis=0) + 0.06 * sensors.max_range
+    camera = fit(Box(*low, *(high - low)), box)
+    lit = theme.lit
+    marks: list[Mark] = [Polygon(wedge, lit, mix(lit, theme.observation, 0.45), 1.2)]
+    texts, taken = [], []
+    step = round_down(sensors.max_range / 2.4)
+    for radius in np.arange(1, int(sensors.max_range / step + 1e-6) + 1) * step:
+        ring = _fan(sensors, radius)
+        marks.append(Lines(ring, mix(lit, theme.observation, 0.18)))
+        (x, y), text = camera(*ring[-1]), length(round(radius, 6))
+        tag = Box(x + 2, y + 6, style.width(text, SMALL), SMALL)
+        tag = tag._replace(x=min(tag.x, box.right - 6 - tag.w), y=tag.y + max(0, tag.right + 6 - box.right))
+        if tag.bottom < box.bottom and not any(tag.overlap(other) for other in taken):
+            texts.append(Text((tag.x, tag.centre[1]), text, theme.soft_ink, SMALL))
+            taken.append(tag)
+    shade = Layer(box, (well(box, theme.shade),))
+    return camera, (shade, Layer(box, tuple(marks), camera), Layer(box, tuple(texts))), taken
+
+
+def _lane(lane: LaneReading, sensors: Sensors, theme: Theme) -> list[Mark]:
+    """The lane's centre line as measured. It is read at the robot, so it is drawn only a short way on."""
+    along = np.linspace(0, min(0.45, 0.75 * sensors.max_range), 13)
+    error = SIGMAS_90 * np.hypot(sensors.lane_offset_noise, sensors.lane_heading_noise * along)
+    left, middle, right = (
+        place(np.stack([along, side * error - lane.offset], axis=1), 0, 0, UP + lane.heading) for side in (-1, 0, 1)
+    )
+    band = np.concatenate([middle[:1], left, right[::-1]])
+    color = theme.observation
+    return [Polygon(band, faded(color, 0.14), faded(color, 0.3)), Lines(middle[[0, -1]], color, 2.5, name="lane")]
+
+
+def _spread(found: Detection, sensors: Sensors) -> np.ndarray:
+    """The half axes of its noise ellipse, along and across the line of sight."""
+    return SIGMAS_90_2D * np.array([sensors.range_noise, sensors.bearing_noise * found.range])
+
+
+def _detection(found: Detection, sensors: Sensors, theme: Theme, zoom: float) -> tuple[tuple[float, float], list[Mark]]:
+    heading, color = UP + found.bearing, theme.observation
+    x, z = place((found.range, 0), *LENS, heading)
+    spread = _spread(found, sensors)
+    marks: list[Mark] = [
+        Lines([LENS, (x, z)], faded(color, 0.3)),
+        Polygon(place(arc((0, 0), spread), x, z, heading), faded(color, 0.14), faded(color, 0.7), name="detection"),
+    ]
+    if found.kind == "duck":  # an emblem: the detector does not tell which way it faces
+        return (x, z), marks + figures.duck((x, z, 0), 15 / zoom, color, theme)
+    return (x, z), marks + figures.sign(x, z, 12 / zoom, found.kind == "stop_sign", color, theme.card)

@@ -1,0 +1,139 @@
+"""The furniture that views share: a titled card, a legend, a scale bar and labels that keep apart."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from beliefscope.render.scene import Box, Camera, Color, Dots, Layer, Lines, Mark, Polygon, Rectangles, Text, rounded
+from beliefscope.render.style import Style, faded
+
+PAD = 18
+TITLE, BODY, SMALL = 24, 19, 17  # text sizes
+ROW = 23  # the least height of a line of text in a list
+
+
+class Pane(NamedTuple):
+    card: Layer
+    body: Box
+    footer: Box
+
+
+def card(box: Box, style: Style) -> Polygon:
+    half = max(1, round(style.scale)) / style.scale / 2  # of a border that is whole pixels wide
+    return Polygon(rounded(box.inset(half, half), 10), style.theme.card, style.theme.rule, 2 * half)
+
+
+def well(box: Box, color: Color) -> Rectangles:
+    """The floor of a picture, which shows where it is cut off."""
+    return Rectangles([(box.x, box.y), (box.right, box.bottom)], color)
+
+
+@lru_cache(maxsize=64)
+def pane(box: Box, style: Style, title: str, note: str, hue: Color, footer: bool = True) -> Pane:
+    """A card with a title. Cards of one size have the same body, so that maps in them line up."""
+    theme, x, y = style.theme, box.x + PAD, box.y + 28
+    after = x + 32 + style.width(title, TITLE, True)
+    marks: list[Mark] = [card(box, style), Dots((x + 6, y), hue, 6), Text((x + 20, y), title, theme.ink, TITLE, bold=True)]
+    if style.width(note, BODY) <= box.right - PAD - after:
+        marks.append(Text((after, y + 1.5), note, theme.soft_ink, BODY))
+    height = min(190, max(4 * ROW + 4, 0.25 * box.h)) if footer else 0
+    below = style.snap(Box(x, box.bottom - 12 - height, box.w - 2 * PAD, height))
+    body = style.snap(Box(x, box.y + 54, box.w - 2 * PAD, max(20, below.y - box.y - 54 - 10 * footer)))
+    if footer:
+        marks.insert(1, well(body, theme.well))
+    return Pane(Layer(box, tuple(marks)), body, below)
+
+
+class Key(NamedTuple):
+    """A line of a legend."""
+
+    swatch: str  # "line", "dot", "area", "outline", or "" for none
+    color: Color
+    label: str
+    value: str = ""
+
+
+def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
+    """A sample of a mark, 18 units wide from x."""
+    square = Box(x + 1, y - 6, 16, 12).corners
+    samples: dict[str, Mark] = {
+        "line": Lines([(x + 1, y), (x + 17, y)], color, 3),
+        "dot": Dots((x + 9, y), color, 6),
+        "area": Polygon(square, faded(color, 0.25), faded(color, 0.7)),
+        "outline": Polygon(square, None, color, 2),
+    }
+    return [samples[kind]] if kind else []
+
+
+@lru_cache(maxsize=64)
+def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
+    """A list that doubles as a readout. Where room runs out, values and the last keys are dropped."""
+    keys = keys[: int(box.h / ROW)]
+    box = box._replace(w=min(box.w, 620))
+    pitch = min(36, box.h / len(keys))
+    marks: list[Mark] = []
+    for n, key in enumerate(keys):
+        y, theme = box.y + (box.h - pitch * len(keys)) / 2 + (n + 0.5) * pitch, style.theme
+        label = style.shorten(key.label, box.w - 32, BODY)
+        value = key.value if style.width(key.value, BODY) <= box.w - 40 - style.width(label, BODY) else ""
+        marks += swatch(key.swatch, key.color, box.x + 1, y)
+        marks += [Text((box.x + 30, y), label, theme.soft_ink, BODY), Text((box.right - 2, y), value, theme.ink, BODY, 1)]
+    marks.sort(key=lambda mark: isinstance(mark, Text))  # the shapes then go in one draw call
+    return Layer(box, tuple(marks), name="legend")
+
+
+def round_down(value: float) -> float:
+    """The largest of 1, 2 or 5 times a power of ten that is no more than `value`."""
+    power = 10.0 ** math.floor(math.log10(value) + 1e-9)
+    return next(step * power for step in (5, 2, 1) if step * power <= value * (1 + 1e-8))
+
+
+def length(metres: float) -> str:
+    return f"{metres:g} m" if metres >= 0.1 else f"{metres * 100:g} cm"
+
+
+def signed(value: float, digits: int) -> str:
+    return f"{round(value, digits) + 0.0:+.{digits}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Never rounded to a certainty that it is not."""
+    return ">99%" if 0.995 <= share < 0.9995 else "<1%" if 0.0005 < share < 0.005 else f"{share:.0%}"
+
+
+@lru_cache(maxsize=64)
+def scale_bar(box: Box, style: Style, zoom: float) -> tuple[Mark, ...]:
+    """In the bottom left corner of a box, for a camera of `zoom` units per metre."""
+    metres = round_down(min(0.3 * box.w, 140) / zoom)
+    x, y, end, ink = box.x + 11, box.bottom - 11, box.x + 11 + metres * zoom, style.theme.soft_ink
+    bar = Lines([(x, y - 5), (x, y), (end, y), (end, y - 5)], ink, 1.5, name="scale bar")
+    return bar, Text((end + 8, y - 3), length(metres), ink, SMALL, name="scale")
+
+
+class Label(NamedTuple):
+    at: tuple[float, float]  # before the camera
+    text: str
+    color: Color
+    clear: float = 16  # units to keep from that point
+
+
+def labels(box: Box, style: Style, camera: Camera, wanted: Iterable[Label], taken: Iterable[Box] = ()) -> list[Mark]:
+    """Each label on a tag beside its point, on the side nearest the middle of the box that is free. One
+    that has no free side is left out."""
+    placed = [(camera(*label.at), label) for label in wanted]
+    used = [*taken, *(Box(x, y, 0, 0).inset(-0.7 * label.clear, -0.7 * label.clear) for (x, y), label in placed)]
+    tags: list[Mark] = []
+    texts: list[Mark] = []
+    for (x, y), label in placed:
+        w, h, gap = style.width(label.text, SMALL, True) + 14, 24, label.clear
+        sides = [(x + gap, y - h / 2), (x - gap - w, y - h / 2), (x - w / 2, y - gap - h), (x - w / 2, y + gap)]
+        for tag in sorted((Box(*corner, w, h) for corner in sides), key=lambda b: math.dist(b.centre, box.centre)):
+            inside = box.x <= tag.x and tag.right <= box.right and box.y <= tag.y and tag.bottom <= box.bottom
+            if inside and not any(tag.overlap(other) for other in used):
+                used.append(tag)
+                spine = [(tag.x + h / 2, tag.centre[1]), (tag.right - h / 2, tag.centre[1])]
+                tags.append(Lines(spine, faded(style.theme.page, 0.82), h))
+                texts.append(Text(tag.centre, label.text, label.color, SMALL, 0.5, bold=True, name="label"))
+                break
+    return tags + texts

@@ -1,0 +1,179 @@
+"""A scene is plain data: layers of marks, each seen through a camera and clipped to a box.
+
+Boxes and sizes are in layout units, with y down. At 1920x1080 a unit is a pixel.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Color = tuple[float, float, float, float]
+Points = Any  # anything that NumPy reads as an array whose last axis is (x, y)
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    w: float
+    h: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.w
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.h
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        return [(self.x, self.y), (self.right, self.y), (self.right, self.bottom), (self.x, self.bottom)]
+
+    def inset(self, dx: float, dy: float) -> "Box":
+        return Box(self.x + dx, self.y + dy, self.w - 2 * dx, self.h - 2 * dy)
+
+    def overlap(self, other: "Box") -> "Box | None":
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        w, h = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
+        return Box(x, y, w, h) if w > 0 and h > 0 else None
+
+    def grid(self, columns: int, rows: int, gap: float) -> list["Box"]:
+        w, h = (self.w + gap) / columns, (self.h + gap) / rows
+        return [Box(self.x + i * w, self.y + j * h, w - gap, h - gap) for j in range(rows) for i in range(columns)]
+
+
+class Camera(NamedTuple):
+    """Takes (x, y) to (x sx + dx, y sy + dy) in layout units."""
+
+    sx: float = 1.0
+    sy: float = 1.0
+    dx: float = 0.0
+    dy: float = 0.0
+
+    def __call__(self, x: Any, y: Any) -> tuple[Any, Any]:
+        return x * self.sx + self.dx, y * self.sy + self.dy
+
+    def sees(self, box: Box) -> Box:
+        """What fills a box."""
+        return Box((box.x - self.dx) / self.sx, (box.y - self.dy) / self.sy, box.w / self.sx, box.h / self.sy)
+
+
+def look_at(centre: Points, zoom: float, box: Box) -> Camera:
+    return Camera(zoom, zoom, box.centre[0] - zoom * centre[0], box.centre[1] - zoom * centre[1])
+
+
+def fit(subject: Box, box: Box) -> Camera:
+    return look_at(subject.centre, min(box.w / subject.w, box.h / subject.h), box)
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """Segments (n, 2, 2), or one path (n, 2). The width is `width` units plus `true_width` before the camera."""
+
+    points: Points
+    color: Color | np.ndarray  # or one for each segment
+    width: float = 1.0
+    true_width: float = 0.0
+    round: bool = True  # its ends
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    points: Points
+    color: Color
+    radius: float
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Polygon:
+    """Every corner must be in plain view of the first, as in any convex shape."""
+
+    points: Points
+    fill: Color | None
+    edge: Color | None = None
+    width: float = 1.0
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Rectangles:
+    """Upright rectangles (n, 2, 2), each by two opposite corners. Their edges are hard, so they tile."""
+
+    points: Points
+    color: Color
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """One line, centred vertically on `at`. `align` is 0 to start there, 0.5 to centre and 1 to end."""
+
+    at: tuple[float, float]
+    text: str
+    color: Color
+    size: float
+    align: float = 0.0
+    bold: bool = False
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A density on a grid whose node [row, column] lies at origin + (column, row) @ axes."""
+
+    origin: Points
+    axes: Points
+    values: np.ndarray  # float16
+    gain: float  # values times this are 1 at full colour
+    levels: tuple[float, float]  # the inner and outer contour, in the same terms as `values`
+    color: Color
+    bright: Color
+    name: str = ""
+
+
+Shape = Lines | Dots | Polygon | Rectangles
+Mark = Shape | Text | Field
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    box: Box
+    marks: tuple[Mark, ...]
+    camera: Camera = Camera()  # noqa: RUF009
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`still` lies under `layers`. The pipeline redraws a layer's box only when it is given a different
+    layer object, and everything only when `still` changes, so builders cache what they can."""
+
+    still: tuple[Layer, ...] = ()
+    layers: tuple[Layer, ...] = ()
+
+    def find(self, name: str) -> list[Any]:
+        return [mark for layer in self.still + self.layers for mark in layer.marks if mark.name == name]
+
+
+def combine(scenes: Iterable[Scene]) -> Scene:
+    scenes = list(scenes)
+    return Scene(sum((scene.still for scene in scenes), ()), sum((scene.layers for scene in scenes), ()))
+
+
+def arc(centre: Points, radius: Any, start: float = 0.0, end: float = 2 * np.pi, count: int = 48) -> np.ndarray:
+    """Points along a circle, or an ellipse if `radius` is a pair."""
+    angles = np.linspace(start, end, count + 1)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=1) * radius + centre
+
+
+def rounded(box: Box, radius: float) -> np.ndarray:
+    centres = np.roll(box.inset(radius, radius).corners, 2, axis=0)
+    return np.concatenate([arc(c, radius, k * np.pi / 2, (k + 1) * np.pi / 2, 5) for k, c in enumerate(centres)])
