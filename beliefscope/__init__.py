@@ -13,7 +13,12 @@ if TYPE_CHECKING:
 __all__ = ["InputError", "SetupError", "draw", "export", "load", "run"]
 
 # Imported on first use, so that `import beliefscope` loads neither Numba, Qt nor OpenGL.
-_HOMES = {"run": "episodes.episode", "load": "episodes.recording", "draw": "render.export", "export": "render.export"}
+_HOMES = {
+    "run": "episodes.episode",
+    "load": "episodes.recording",
+    "draw": "render.export",
+    "export": "render.export",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -50,7 +50,9 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
         self._world, self._observe, self.render_mode = World(self.scenario), observe, render_mode
         self.metadata = {**self.metadata, "render_fps": round(1 / self.scenario.settings.period) or 1}
         discrete = spaces.Discrete(len(names.ACTIONS))
-        self.action_space = discrete if actions == "discrete" else spaces.Box(self._world.low, self._world.high)
+        self.action_space = (
+            discrete if actions == "discrete" else spaces.Box(self._world.low, self._world.high)
+        )
         size = 5 + 3 * NEAREST * len(names.DETECTABLE) if observe == "sensors" else len(names.FEATURES)
         self.observation_space = spaces.Box(-1, 1, (size,), np.float32)
 
@@ -63,7 +65,9 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
         # Views into the state, which is stepped in place: looking a field up costs as much as a decision.
         self._pose = state.bodies.robots.view(np.float64)[:3]
         self._events = state.outcome["events"]
-        self._index, self._reward, self._features = (state.outcome[key][0] for key in ("index", "reward", "features"))
+        self._index, self._reward, self._features = (
+            state.outcome[key][0] for key in ("index", "reward", "features")
+        )
         if self._observe == "belief":
             self._tracker = Tracker(self.scenario, seed, self._world.observe(state))
         return self._observation(), self._info(0)

@@ -41,7 +41,9 @@ class _AnnouncingCache(FunctionCache):
         found = super().load_overload(signature, context)
         if found is None and not _AnnouncingCache.announced:
             _AnnouncingCache.announced = True
-            logging.getLogger("beliefscope").warning("Compiling the simulator. This happens once: up to 30 s.")
+            logging.getLogger("beliefscope").warning(
+                "Compiling the simulator. This happens once: up to 30 s."
+            )
         return found
 
 

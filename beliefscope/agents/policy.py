@@ -62,7 +62,7 @@ def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed
         name = Path(name).name  # it goes into recordings, which get shared
         with _blamed(name):
             found = _import(chosen) if isinstance(chosen, str) else chosen
-            theirs = found() if inspect.isclass(found) else found
+            theirs: Any = found() if inspect.isclass(found) else found
 
         def act(percept: Percept) -> Any:
             with _blamed(name):
@@ -73,8 +73,14 @@ def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed
     elif (name := chosen or agent.policy) in built_in:
         act = built_in[name](scenario)
     else:
-        problem = f"Unknown policy {name!r}." if chosen else f"{scenario.name}: agent.policy: {name!r} is not built in."
-        raise InputError(f"{problem} {suggest(name, built_in)} To run your own, pass --policy module:callable.")
+        problem = (
+            f"Unknown policy {name!r}."
+            if chosen
+            else f"{scenario.name}: agent.policy: {name!r} is not built in."
+        )
+        raise InputError(
+            f"{problem} {suggest(name, built_in)} To run your own, pass --policy module:callable."
+        )
     fed = fed or agent.input
     if fed not in get_args(PolicyInput):
         raise InputError(f"Unknown policy input {fed!r}. {suggest(fed, get_args(PolicyInput))}")
@@ -93,7 +99,9 @@ def _import(target: str) -> Any:
     first, *rest = attribute.split(".")
     if not callable(found := reduce(getattr, rest, names[first]) if first in names else None):
         public = [name for name, value in names.items() if callable(value) and not name.startswith("_")]
-        raise InputError(f"{module} has no callable {attribute!r}. {suggest(attribute, public) if public else ''}")
+        raise InputError(
+            f"{module} has no callable {attribute!r}. {suggest(attribute, public) if public else ''}"
+        )
     return found
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -38,7 +37,9 @@ PolicyInput = Annotated[str | None, _option(help="What the policy is fed: truth,
 Seed = Annotated[int | None, _option(help="The same seed gives the same episode.")]
 Steps = Annotated[int | None, _option(help="The time limit, in decisions.")]
 Particles = Annotated[int | None, _option(help="How many the filter uses; by default 5,000.")]
-Set = Annotated[list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")]
+Set = Annotated[
+    list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")
+]
 Views = Annotated[str, typer.Option(help="Any of truth, observation, belief, features and charts.")]
 Theme = Annotated[str, typer.Option(help="dark or light.")]
 Json = Annotated[bool, _option("--json", help="Print only JSON.")]
@@ -61,7 +62,7 @@ def view(
     from beliefscope.app.viewer import Viewer
     from beliefscope.app.window import show
 
-    opened = _open(source, _options(policy, policy_input, seed, steps, particles, changes))
+    opened = _open(source, _options(changes, policy, policy_input, seed, steps, particles))
     show(Viewer(opened, views, theme))
 
 
@@ -75,7 +76,9 @@ def run(
     steps: Steps = None,
     particles: Particles = None,
     changes: Set = None,
-    all_particles: Annotated[bool, _option("--all-particles", help="Keep whole clouds, not 10,000 of each.")] = False,
+    all_particles: Annotated[
+        bool, _option("--all-particles", help="Keep whole clouds, not 10,000 of each.")
+    ] = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -84,10 +87,14 @@ def run(
     from beliefscope.episodes.episode import Episode
 
     if output.suffix.lower() != ".mcap":
-        raise InputError(f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`.")
-    options = _options(policy, policy_input, seed, steps, particles, changes)
+        raise InputError(
+            f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
+        )
+    options = _options(changes, policy, policy_input, seed, steps, particles)
     with redirect_stdout(sys.stderr):  # a user's policy may print
-        recorded = _simulate(Episode(source, output=output, force=force, all_particles=all_particles, **options))
+        recorded = _simulate(
+            Episode(source, output=output, force=force, all_particles=all_particles, **options)
+        )
     show({"recording": str(output), **recorded.describe()}, as_json)
 
 
@@ -96,7 +103,9 @@ def export(
     source: Source,
     output: Annotated[Path, _option("--output", "-o", help="A .mp4, .webm, .gif, .png or .csv file.")],
     views: Views = DEFAULT_VIEWS,
-    size: Annotated[str | None, _option(metavar="WxH", help="By default 1920x1080; for a GIF, 1280x720.")] = None,
+    size: Annotated[
+        str | None, _option(metavar="WxH", help="By default 1920x1080; for a GIF, 1280x720.")
+    ] = None,
     fps: Annotated[float | None, _option(help="By default 30; for a GIF, 15.")] = None,
     speed: Annotated[float, _option(help="2 plays twice as fast as real time.")] = 1.0,
     step: Annotated[int | None, _option(help="The decision that a .png shows; by default the last.")] = None,
@@ -113,8 +122,8 @@ def export(
     from beliefscope.episodes.episode import Episode
     from beliefscope.render.export import Export
 
-    opened = _open(source, _options(policy, policy_input, seed, steps, particles, changes))
-    job = Export(output, views, _size(size), fps, speed, step, theme, force)
+    opened = _open(source, _options(changes, policy, policy_input, seed, steps, particles))
+    job = Export(output, views, size, fps, speed, step, theme, force)
     job.check(opened.header.scenario.world)
     recorded = _simulate(opened) if isinstance(opened, Episode) else opened
     with _progress("Exporting") as progress:
@@ -124,7 +133,8 @@ def export(
 
 @app.command()
 def info(
-    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, show_default=False)] = None, as_json: Json = False
+    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, show_default=False)] = None,
+    as_json: Json = False,
 ) -> None:
     """Describe a source. With none, list what is bundled and the OpenGL renderer."""
     from beliefscope.app import report
@@ -132,11 +142,10 @@ def info(
     report.show(report.installation() if source is None else report.source(source), as_json)
 
 
-def _options(*values: Any) -> dict[str, Any]:
+def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
     """The simulation options that were given."""
     import yaml
 
-    *values, changes = values  # type: ignore[assignment]
     overrides = {}
     for change in changes or ():
         key, equals, value = change.partition("=")
@@ -145,9 +154,15 @@ def _options(*values: Any) -> dict[str, Any]:
         try:
             overrides[key.strip()] = yaml.safe_load(value)
         except (yaml.YAMLError, ValueError):
-            raise InputError(f"--set {change}: the value is not valid YAML. A list looks like [1, 2].") from None
+            raise InputError(
+                f"--set {change}: the value is not valid YAML. A list looks like [1, 2]."
+            ) from None
     names = "policy", "policy_input", "seed", "steps", "particles", "overrides"
-    return {name: value for name, value in zip(names, (*values, overrides or None), strict=True) if value is not None}
+    return {
+        name: value
+        for name, value in zip(names, (*values, overrides or None), strict=True)
+        if value is not None
+    }
 
 
 def _open(source: str, options: dict[str, Any]) -> Any:
@@ -169,21 +184,15 @@ def _simulate(episode: Any) -> Any:
         return episode.run(progress)
 
 
-def _size(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", text)):
-        raise InputError(f"--size {text}: write it as WIDTHxHEIGHT, such as 1280x720.")
-    return int(match[1]), int(match[2])
-
-
 @contextmanager
 def _progress(task: str) -> Iterator[Callable[[int, int], None]]:
     """A bar on standard error. It appears with the first report, and only on a terminal."""
     from rich import console, progress
 
     errors = console.Console(stderr=True)
-    bar = progress.Progress(console=errors, transient=True, refresh_per_second=4, disable=not errors.is_terminal)
+    bar = progress.Progress(
+        console=errors, transient=True, refresh_per_second=4, disable=not errors.is_terminal
+    )
     job = bar.add_task(task)
 
     def report(done: int, total: int) -> None:
@@ -223,7 +232,11 @@ def main() -> None:
 
 
 def _refuse_misspelt_command(arguments: list[str]) -> None:
-    if arguments and not Path(arguments[0]).exists() and (hint := suggest(arguments[0], COMMANDS)).endswith("?"):
+    if (
+        arguments
+        and not Path(arguments[0]).exists()
+        and (hint := suggest(arguments[0], COMMANDS)).endswith("?")
+    ):
         raise InputError(f"{arguments[0]}: no such command or file. {hint}")
 
 

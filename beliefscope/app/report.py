@@ -15,8 +15,7 @@ def installation() -> dict[str, Any]:
     from beliefscope.render.pipeline import offscreen
 
     try:
-        with offscreen() as pipeline:
-            renderer = pipeline.renderer
+        renderer = offscreen(lambda pipeline: pipeline.renderer)
     except SetupError as error:
         renderer = f"none. {error}"
     return {

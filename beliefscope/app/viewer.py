@@ -17,9 +17,15 @@ STARTING = "Starting the simulator. The very first start compiles it, for up to 
 class Viewer:
     """A recording, or an episode that is simulated on another thread while it plays."""
 
-    def __init__(self, source: Run | Episode, views: str | Sequence[str] = DEFAULT_VIEWS, theme: str = "dark") -> None:
+    def __init__(
+        self, source: Run | Episode, views: str | Sequence[str] = DEFAULT_VIEWS, theme: str = "dark"
+    ) -> None:
         self.header = source.header
-        self.views, self.theme, self.colors = check_views(self.header.scenario.world, views), theme, theme_named(theme)
+        self.views, self.theme, self.colors = (
+            check_views(self.header.scenario.world, views),
+            theme,
+            theme_named(theme),
+        )
         self.run = source if isinstance(source, Run) else None
         self.time, self.playing, self.error = 0.0, True, ""
         self._episode = source if isinstance(source, Episode) else None
@@ -93,12 +99,16 @@ class Viewer:
                 message = str(error)
         else:
             message = self.error or STARTING
-        text = Text(style.page.centre, style.shorten(message, style.page.w - 40, 26), style.theme.soft_ink, 26, 0.5)
+        text = Text(
+            style.page.centre, style.shorten(message, style.page.w - 40, 26), style.theme.soft_ink, 26, 0.5
+        )
         return Scene(layers=(Layer(style.page, (text,)),))
 
     def close(self) -> None:
         self._closing.set()
-        if self._worker and self._recorded.is_set():  # before that it may be compiling, which cannot be stopped
+        if (
+            self._worker and self._recorded.is_set()
+        ):  # before that it may be compiling, which cannot be stopped
             self._worker.join(5)
 
     def _collect(self) -> bool:
@@ -125,7 +135,9 @@ class Viewer:
                     return
         except Exception as error:  # shown in the window, which keeps what was recorded
             self._failure = str(error) or type(error).__name__
-            logging.getLogger("beliefscope").error(self._failure, exc_info=not isinstance(error, InputError | OSError))
+            logging.getLogger("beliefscope").error(
+                self._failure, exc_info=not isinstance(error, InputError | OSError)
+            )
 
     def _changed(self) -> None:
         for observer in self._observers:

@@ -22,12 +22,12 @@ except ImportError as error:
 
 NO_DISPLAY = "There is no display to open a window on. `beliefscope export SOURCE -o run.mp4` needs none."
 NO_PLATFORM = (
-    "Qt cannot open a window on this display. If the display works, on Debian or Ubuntu: sudo apt-get install "
-    "libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0"
+    "Qt cannot open a window on this display. If the display works, on Debian or Ubuntu: "
+    "sudo apt-get install libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0"
 )
 
 # Outlines on a 16 by 16 grid, as x, y, x, y...
-ICONS = {
+ICONS: dict[str, list[tuple[float, ...]]] = {
     "play": [(4, 2, 14, 8, 4, 14)],
     "pause": [(3, 2, 6.5, 2, 6.5, 14, 3, 14), (9.5, 2, 13, 2, 13, 14, 9.5, 14)],
     "back": [(3, 3, 5, 3, 5, 13, 3, 13), (13, 3, 13, 13, 5.5, 8)],
@@ -77,7 +77,9 @@ class Window(QtWidgets.QWidget):
         self.viewer, colors = viewer, vars(viewer.colors)
         self.setWindowTitle(f"{viewer.header.scenario.name} – beliefscope")
         QtGui.QFontDatabase.addApplicationFont(FONT_FILES[False])
-        self.setStyleSheet(STYLE_SHEET.format(**{name: _color(value).name() for name, value in colors.items()}))
+        self.setStyleSheet(
+            STYLE_SHEET.format(**{name: _color(value).name() for name, value in colors.items()})
+        )
         self._icons = {name: _icon(outlines, viewer.colors.ink) for name, outlines in ICONS.items()}
 
         self.canvas = Canvas(viewer)
@@ -159,7 +161,9 @@ def _icon(outlines: list[Any], color: Color) -> QtGui.QIcon:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(_color(color))
         for numbers in outlines:
-            painter.drawPolygon([QtCore.QPointF(4 * x, 4 * y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)])
+            painter.drawPolygon(
+                [QtCore.QPointF(4 * x, 4 * y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+            )
     return QtGui.QIcon(picture)
 
 
@@ -180,7 +184,9 @@ def _on_start_message(kind: QtCore.QtMsgType, context: Any, text: str) -> None:
 
 def show(viewer: Viewer) -> None:
     """Open the window, and return when it is closed."""
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
         raise SetupError(NO_DISPLAY)
     viewer.advance(0)  # the simulator loads while Qt does
     request_opengl()

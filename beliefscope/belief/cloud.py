@@ -58,6 +58,8 @@ class Belief:
             inside = ((nodes >= 0) & (nodes < GRID - 1)).all(axis=1)
             (a, b), (i, j) = (nodes[inside] % 1).T, nodes[inside].astype(int).T
             v = patch["values"].astype(float) * patch["peak"]
-            here = (1 - b) * ((1 - a) * v[j, i] + a * v[j, i + 1]) + b * ((1 - a) * v[j + 1, i] + a * v[j + 1, i + 1])
+            here = (1 - b) * ((1 - a) * v[j, i] + a * v[j, i + 1]) + b * (
+                (1 - a) * v[j + 1, i] + a * v[j + 1, i + 1]
+            )
             total[inside] = np.maximum(total[inside], here)
         return total

@@ -34,14 +34,16 @@ def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summ
     if 1 - masses[order].sum() >= MIN_MASS:  # scattered weight is drawn too
         groups.append(~np.isin(labels, order))
 
-    patches, binned, modes = np.zeros(len(groups), PATCH), [], []
+    patches, binned = np.zeros(len(groups), PATCH), []
+    modes: list[Mode] = []
     for patch, members in zip(patches, groups, strict=True):
         own = weights * members
         moments = _moments(poses, own)
         binned.append(_fill(patch, poses, own, *moments))
         if len(modes) < len(order):
             row, column = divmod(int(binned[-1][0].argmax()), GRID)
-            x, y, heading = _settle(poses, own, *(patch["origin"] + (column, row) @ patch["axes"]), 4 * cell)
+            x, y = patch["origin"] + (column, row) @ patch["axes"]
+            x, y, heading = _settle(poses, own, x, y, 4 * cell)
             heading, spread = math.remainder(heading, math.tau), math.sqrt(moments[2] + moments[4])
             modes.append(Mode(position=(x, y), heading=heading, mass=own.sum(), spread=spread))
 
@@ -88,7 +90,9 @@ def _group(poses: np.ndarray, weights: np.ndarray, cell: float) -> np.ndarray:
     cell *= math.ceil((high - low).max() / cell / MAX_CELLS + 1e-9)
     first = np.floor(low / cell) - 1  # cells are fixed to the map, with an empty border
     columns, rows = (np.floor(high / cell) - first + 2).astype(int)
-    cells = ((np.floor(poses[1] / cell) - first[1]) * columns + (np.floor(poses[0] / cell) - first[0])).astype(int)
+    cells = (
+        (np.floor(poses[1] / cell) - first[1]) * columns + (np.floor(poses[0] / cell) - first[0])
+    ).astype(int)
     mass = np.bincount(cells, weights, rows * columns)
     labels, queue = np.zeros((2, len(mass)), np.int64)
     _flood(mass, columns, min(CORE_MASS, mass.max() / 5) * (1 - 1e-9), labels, queue)
@@ -116,7 +120,9 @@ def _flood(mass: np.ndarray, columns: int, core: float, labels: np.ndarray, queu
             head += 1
 
 
-def _fill(patch: np.void, poses: np.ndarray, weights: np.ndarray, *moments: float) -> tuple[np.ndarray, np.ndarray]:
+def _fill(
+    patch: np.void, poses: np.ndarray, weights: np.ndarray, *moments: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Fill in one group's patch. Returns the density at each node, and the unsmoothed weight there."""
     x, y, xx, xy, yy = moments
     angle, gap = 0.5 * math.atan2(2 * xy, xx - yy), math.hypot(2 * xy, xx - yy)
@@ -128,12 +134,14 @@ def _fill(patch: np.void, poses: np.ndarray, weights: np.ndarray, *moments: floa
     step = (high - low) / (GRID - 1)
     patch["origin"], patch["axes"] = (x, y) + (low * spread) @ axes, axes * (step * spread)[:, None]
     mass = np.zeros((GRID, GRID))
-    _bin(poses, weights, *patch["origin"], axes / (step * spread)[:, None], mass)
+    _bin(poses, weights, patch["origin"][0], patch["origin"][1], axes / (step * spread)[:, None], mass)
 
     # A group that fills less room than a Gaussian of its covariance, such as a ring, gets a finer kernel.
     pilot = _blur(mass / mass.sum(), (1.5, 1.5))
     filled = math.exp(-np.sum(pilot * np.log(pilot + 1e-20))) * step.prod() / (2 * math.pi * math.e)
-    density = _blur(mass, np.maximum(BANDWIDTH * min(1.0, 2 * filled) ** 1.5 / step, 0.8)) / (step * spread).prod()
+    density = (
+        _blur(mass, np.maximum(BANDWIDTH * min(1.0, 2 * filled) ** 1.5 / step, 0.8)) / (step * spread).prod()
+    )
     patch["peak"], patch["values"] = density.max(), density / density.max()
     return patch["values"].astype(np.float32) * patch["peak"], mass
 
@@ -185,7 +193,9 @@ def _extent(
 
 
 @entry
-def _bin(poses: np.ndarray, weights: np.ndarray, x: float, y: float, axes: np.ndarray, mass: np.ndarray) -> None:
+def _bin(
+    poses: np.ndarray, weights: np.ndarray, x: float, y: float, axes: np.ndarray, mass: np.ndarray
+) -> None:
     """Share each weight among the four nodes around it. The tiniest would only make slow denormal numbers."""
     for n in range(len(weights)):
         dx, dy, weight = poses[0, n] - x, poses[1, n] - y, weights[n]
@@ -199,7 +209,9 @@ def _bin(poses: np.ndarray, weights: np.ndarray, x: float, y: float, axes: np.nd
             mass[j + 1, i + 1] += weight * a * b
 
 
-def _settle(poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: float) -> tuple[float, float, float]:
+def _settle(
+    poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: float
+) -> tuple[float, float, float]:
     """A group's pose: the mean around its densest place, of the particles that face its commonest way.
 
     For a compact group that is its plain mean. For a ring, or two opposed headings, it is still a pose
@@ -208,14 +220,16 @@ def _settle(poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: f
     facing = np.zeros(8)
     while not _tally_headings(poses, weights, x, y, reach, facing):
         reach *= 2
-    heading = (facing.argmax() + 0.5) * math.tau / len(facing)
+    heading = (int(facing.argmax()) + 0.5) * math.tau / len(facing)
     for _ in range(2):
         x, y, heading = _local_mean(poses, weights, x, y, heading, reach)
     return x, y, heading
 
 
 @entry
-def _tally_headings(poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: float, facing: np.ndarray) -> bool:
+def _tally_headings(
+    poses: np.ndarray, weights: np.ndarray, x: float, y: float, reach: float, facing: np.ndarray
+) -> bool:
     found = False
     for i in range(len(weights)):
         dx, dy = poses[0, i] - x, poses[1, i] - y

@@ -84,12 +84,19 @@ def _draw(assumed: Assumptions, particles: States, i: int, seen: np.ndarray, key
 
 
 @kernel
-def _move(assumed: Assumptions, particles: States, i: int, command: np.ndarray, seen: np.ndarray, key: int) -> float:
+def _move(
+    assumed: Assumptions, particles: States, i: int, command: np.ndarray, seen: np.ndarray, key: int
+) -> float:
     model, rules = _model(assumed), assumed.rules[0]
     robot, movers, own = particles.robots[i], particles.movers[i], fold(key, -2)
     for k in range(len(movers)):
         duck = movers[k]
-        if duck["step"] != 0 and duck["shown"] and not duck["active"] and uniform(own, 1 + k) < rules["duck_surprise"]:
+        if (
+            duck["step"] != 0
+            and duck["shown"]
+            and not duck["active"]
+            and uniform(own, 1 + k) < rules["duck_surprise"]
+        ):
             set_off(rules, duck)
     fx, fz = advance(model, robot, movers, command[0], command[1], (assumed.no_tape, key), assumed.no_path)
     a, b = normals(own, 0)
@@ -130,7 +137,9 @@ def _assumptions(world: World, scenario: Scenario) -> Assumptions:
     elif len(starts) == 1:  # among several, boxes of unequal size would skew the prior
         starts[0, :2] = starts[0, :2].clip(rules["x_min"], rules["x_max"])
         starts[0, 2:4] = starts[0, 2:4].clip(rules["z_min"], rules["z_max"])
-    return Assumptions(*model._replace(rules=rules, things=things), starts, np.zeros(1, ROBOT), NO_TAPE, NO_PATH)
+    return Assumptions(
+        *model._replace(rules=rules, things=things), starts, np.zeros(1, ROBOT), NO_TAPE, NO_PATH
+    )
 
 
 class Tracker:
@@ -146,7 +155,9 @@ class Tracker:
             return States(np.empty(count, ROBOT), np.empty((count, movers), MOVER))
 
         binding = Binding(_assumptions(self._world, scenario), allocate, _draw_all, _move_all)
-        self.filter = ParticleFilter(binding, own.particles, own.resample_below, self._key, sensors.pack(observation))
+        self.filter = ParticleFilter(
+            binding, own.particles, own.resample_below, self._key, sensors.pack(observation)
+        )
         self._estimate = self._world.state_at(0, 0, 0)  # it carries the agent's own stop memory
 
     def update(self, command: np.ndarray, observation: Observation) -> None:
@@ -165,7 +176,9 @@ class Tracker:
         estimate.movers[0] = movers[0]  # Duckiebots move alike in every particle
         ducks = []
         for k in self._ducks:
-            belief, estimate.movers[0, k] = _duck(movers[:, k], self._world.model.movers[k], weights, mode_weights)
+            belief, estimate.movers[0, k] = _duck(
+                movers[:, k], self._world.model.movers[k], weights, mode_weights
+            )
             ducks.append(belief)
         read_state(self._world.model, estimate, self.filter.updates > 0, self._estimate.outcome)
 
@@ -173,7 +186,9 @@ class Tracker:
         return Belief(summary, patches, density.pack(poses, weights, keep, self._key), estimates)
 
 
-def _duck(duck: np.ndarray, start: np.void, weights: np.ndarray, mode_weights: np.ndarray) -> tuple[DuckBelief, Any]:
+def _duck(
+    duck: np.ndarray, start: np.void, weights: np.ndarray, mode_weights: np.ndarray
+) -> tuple[DuckBelief, Any]:
     """The belief about one duck, and its likeliest state within the heaviest mode."""
     along = (duck["x"] - start["x"]) * start["fx"] + (duck["z"] - start["z"]) * start["fz"]
     steps = np.rint(along / DUCK_STEP).astype(int)

@@ -6,24 +6,30 @@ from typing import Any
 
 import numpy as np
 
+from beliefscope.errors import InputError
 from beliefscope.jit import PARALLEL, driver, entry, prange
 from beliefscope.sim.random import fold, uniform
 
 # A flat prior needs far more draws than particles, or the first observation leaves the true place empty.
 CANDIDATES_PER_PARTICLE, MAX_CANDIDATES = 100, 500_000
+MAX_BYTES = 8e9
 
 Particles = tuple[np.ndarray, ...]  # a named tuple of arrays, each with a row per particle
 
 
 @driver
-def draw_all(draw: Any, model: Any, particles: Any, log_weights: Any, seen: Any, key: int, numbers: Any) -> None:
+def draw_all(
+    draw: Any, model: Any, particles: Any, log_weights: Any, seen: Any, key: int, numbers: Any
+) -> None:
     """`draw(model, particles, i, seen, key)` fills particle i from the prior, and returns its log weight."""
     for i in prange(len(numbers)):
         log_weights[i] = draw(model, particles, i, seen, fold(key, numbers[i]))
 
 
 @driver
-def move_all(move: Any, model: Any, particles: Any, log_weights: Any, action: Any, seen: Any, key: int) -> None:
+def move_all(
+    move: Any, model: Any, particles: Any, log_weights: Any, action: Any, seen: Any, key: int
+) -> None:
     """`move(model, particles, i, action, seen, key)` steps particle i, and returns the log likelihood."""
     for i in prange(len(log_weights)):
         log_weights[i] += move(model, particles, i, action, seen, fold(key, i))
@@ -76,10 +82,17 @@ class ParticleFilter:
 
     def __init__(self, binding: Binding, count: int, resample_below: float, key: int, seen: Any) -> None:
         self._binding, self._resample_below, self._key = binding, resample_below, key
+        needed = 2 * count * sum(array.nbytes for array in binding.allocate(1))
+        if needed > MAX_BYTES:
+            fit = int(count * MAX_BYTES / needed)
+            raise InputError(
+                f"filter.particles: {count:,} need {needed / 1e9:.0f} GB on this map. Use {fit:,} at most."
+            )
         self.particles, self._spare = binding.allocate(count), binding.allocate(count)
         self.log_weights = np.zeros(count)
         self.updates = 0
         self._start(seen)
+        self.weights = normalise(self.log_weights)
 
     def update(self, action: Any, seen: Any) -> None:
         self.updates += 1
@@ -87,7 +100,9 @@ class ParticleFilter:
         if effective_size(self.weights) < self._resample_below * count:
             self._keep(systematic(self.weights, count, fold(key, 0)))
         with PARALLEL:
-            self._binding.move_all(self._binding.model, self.particles, self.log_weights, action, seen, fold(key, 1))
+            self._binding.move_all(
+                self._binding.model, self.particles, self.log_weights, action, seen, fold(key, 1)
+            )
         self.weights = normalise(self.log_weights)
 
     def _start(self, seen: Any) -> None:
@@ -96,13 +111,14 @@ class ParticleFilter:
 
         def draw(numbers: np.ndarray, log_weights: np.ndarray) -> None:
             with PARALLEL:
-                self._binding.draw_all(self._binding.model, self.particles, log_weights, seen, fold(key, 1), numbers)
+                self._binding.draw_all(
+                    self._binding.model, self.particles, log_weights, seen, fold(key, 1), numbers
+                )
 
         candidates = np.empty((max(2, min(CANDIDATES_PER_PARTICLE, MAX_CANDIDATES // count)), count))
         for batch, log_weights in enumerate(candidates):
             draw(np.arange(batch * count, (batch + 1) * count), log_weights)
         draw(systematic(normalise(candidates.ravel()), count, fold(key, 0)), candidates[0])
-        self.weights = normalise(self.log_weights)
 
     def _keep(self, picks: np.ndarray) -> None:
         for source, target in zip(self.particles, self._spare, strict=True):

@@ -7,6 +7,7 @@ short is read just like a whole one, and opening a file decompresses nothing but
 import json
 import os
 import struct
+import zlib
 from collections.abc import Iterator
 from importlib.metadata import version
 from io import BytesIO
@@ -40,6 +41,11 @@ def _models(world: str) -> tuple[Any, ...]:
     return Row, records.Truth, records.Observation, Summary, records.Estimates
 
 
+def _checksum(about: dict[str, str]) -> str:
+    """MCAP guards chunks against damage, but not metadata."""
+    return str(zlib.crc32("\n".join(about[key] for key in sorted(about)).encode()))
+
+
 class StepWriter:
     """Each step is in the file by the time `add` returns."""
 
@@ -52,12 +58,12 @@ class StepWriter:
             "name": scenario.name,
             "settings": scenario.settings.model_dump_json(),
             "map": scenario.map.model_dump_json(),
-            "fingerprint": scenario.fingerprint,
+            "fingerprint": header.fingerprint,
             "seed": str(header.seed),
             "policy": header.policy,
             "policy_input": header.policy_input,
         }
-        self._writer.add_metadata("beliefscope", about)
+        self._writer.add_metadata("beliefscope", {**about, "crc32": _checksum(about)})
         models = _models(scenario.world)
         for topic, model in zip(TOPICS, models, strict=False):
             schema = json.dumps(model.model_json_schema()).encode()
@@ -116,15 +122,21 @@ def read_header(stream: BinaryIO, where: object) -> tuple[Header, int]:
         about = Metadata.read(_body(stream, start)).metadata
         format_version, world = int(about["format"]), about["world"]
         if format_version > FORMAT or world not in WORLDS:
-            raise InputError(f"{where}: is a format {format_version} {world} recording. Upgrade beliefscope to open it.")
+            raise InputError(
+                f"{where}: is a format {format_version} {world} recording. Upgrade beliefscope to open it."
+            )
+        if about.pop("crc32") != _checksum(about):
+            raise InputError(f"{where}: its header is damaged.")
         module = part("sim", world, "scenario")
         settings = validate(module.Settings, json.loads(about["settings"]), where)
         scenario = Scenario(about["name"], settings, validate(module.Map, json.loads(about["map"]), where))
-        return Header(scenario, about["policy"], about["policy_input"]), end  # type: ignore[arg-type]
+        return Header(scenario, about["fingerprint"], about["policy"], about["policy_input"]), end
     except InputError:
         raise
     except Exception as error:  # damaged bytes can fail in any of the decoders
-        raise InputError(f"{where}: has no readable beliefscope header. It is another tool's, or damaged.") from error
+        raise InputError(
+            f"{where}: has no readable beliefscope header. It is another tool's, or damaged."
+        ) from error
 
 
 def read_rows(stream: BinaryIO, offset: int) -> Iterator[tuple[Row, int, int, int]]:
@@ -148,5 +160,7 @@ def read_record(stream: BinaryIO, world: str, bulk: int, row: int) -> Record:
     truth, observation, summary, estimates = (
         model.model_validate_json(payloads[k]) for k, model in enumerate(_models(world)) if k
     )
-    belief = Belief(summary, np.frombuffer(payloads[5], PATCH), np.frombuffer(payloads[6], PARTICLE), estimates)
+    belief = Belief(
+        summary, np.frombuffer(payloads[5], PATCH), np.frombuffer(payloads[6], PARTICLE), estimates
+    )
     return Record(read_row(stream, row), truth, observation, belief)

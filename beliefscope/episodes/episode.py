@@ -12,14 +12,12 @@ from typing import Any
 from beliefscope.agents.policy import load_policy
 from beliefscope.episodes.container import StepWriter
 from beliefscope.episodes.recording import Run, is_recording
-from beliefscope.episodes.steps import Header
+from beliefscope.episodes.steps import Header, Progress
 from beliefscope.errors import InputError
 from beliefscope.files import check_output
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
 
 KEPT_PARTICLES = 10_000
-
-Progress = Callable[[int, int], object]  # called with how much is done, and of how much
 
 
 class Episode:
@@ -43,7 +41,9 @@ class Episode:
         changes |= {key: n for key, n in (("seed", seed), ("filter.particles", particles)) if n is not None}
         if is_recording(source):
             header = Run(str(source)).header
-            source = header.scenario.changed({"agent": {"policy": header.policy, "input": header.policy_input}})
+            source = header.scenario.changed(
+                {"agent": {"policy": header.policy, "input": header.policy_input}}
+            )
         scenario = load_scenario(source, changes)
         if steps is not None:
             if not 1 <= steps <= MAX_DECISIONS:
@@ -51,7 +51,7 @@ class Episode:
             scenario = scenario.changed(scenario.settings.time_limit(steps))
         self._policy = load_policy(scenario, policy, policy_input)
         self._keep, self._force = math.inf if all_particles else KEPT_PARTICLES, force
-        self.header = Header(scenario, self._policy.name, self._policy.input)
+        self.header = Header(scenario, scenario.fingerprint, self._policy.name, self._policy.input)
         if output is None:
             self.path = Path(tempfile.mkdtemp(prefix="beliefscope-")) / "run.mcap"
             weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
@@ -91,7 +91,9 @@ class Episode:
         return opened
 
 
-def run(source: str | Path | Scenario = DEFAULT_SCENARIO, *, progress: Progress | None = None, **options: Any) -> Run:
+def run(
+    source: str | Path | Scenario = DEFAULT_SCENARIO, *, progress: Progress | None = None, **options: Any
+) -> Run:
     """Simulate one episode of a bundled scenario, a scenario file, or the scenario in a recording.
 
     Options, each defaulting to what the scenario says:

@@ -19,17 +19,19 @@ def simulate(scenario: Scenario, policy: Policy, keep: float) -> Iterator[Record
     observation = world.observe(state)
     tracker = part("belief", scenario.world).Tracker(scenario, seed, observation)
     face_value = part("sim", scenario.world, "face_value").FaceValue(world)
-    rng = generator(seed, Stream.POLICY)
+    rng, axes = generator(seed, Stream.POLICY), part("sim", scenario.world, "records").Pose.model_fields
 
     for step in itertools.count():
         truth, outcome, belief = world.truth(state), world.outcome(state, action), tracker.belief(keep)
         total, summary = total + outcome.reward, belief.summary
+        mode = summary.modes[0]
+        believed = {f"belief_{axis}": v for axis, v in zip(axes, (*mode.position, mode.heading), strict=True)}
         row = Row(
-            **vars(outcome),
+            **{**vars(outcome), "values": outcome.values | believed},
             step=step,
             time=round(step * scenario.settings.period, 9),
             total_reward=total,
-            position_error=math.dist(truth.position, summary.modes[0].position),
+            position_error=math.dist(truth.position, mode.position),
             radius90=summary.radius90,
             effective_size=summary.effective_size,
             modes=len(summary.modes),

@@ -59,7 +59,9 @@ class Run(Sequence[Step]):
             for name, value in row.scalars().items():
                 self._scalars[name].append(math.nan if value is None else value)
         if len(self) > before:
-            self.columns = MappingProxyType({name: np.frombuffer(bytes(v)) for name, v in self._scalars.items()})
+            self.columns = MappingProxyType(
+                {name: np.frombuffer(bytes(v)) for name, v in self._scalars.items()}
+            )
         return len(self) > before
 
     @property
@@ -125,7 +127,7 @@ class Run(Sequence[Step]):
         return {
             "scenario": self.scenario.name,
             "world": self.scenario.world,
-            "fingerprint": self.scenario.fingerprint,
+            "fingerprint": self.header.fingerprint,
             "seed": self.header.seed,
             "policy": self.header.policy,
             "policy_input": self.header.policy_input,
@@ -146,7 +148,9 @@ class Run(Sequence[Step]):
         try:
             record = container.read_record(self._stream, world, *self._offsets[2 * index : 2 * index + 2])
         except Exception as error:  # damaged bytes can fail in any of the decoders
-            raise InputError(f"{self.path}: step {index} is damaged. Other steps may still be read.") from error
+            raise InputError(
+                f"{self.path}: step {index} is damaged. Other steps may still be read."
+            ) from error
         history = MappingProxyType({name: column[: index + 1] for name, column in self.columns.items()})
         return Step(
             record.row,

@@ -1,5 +1,6 @@
 """What an episode is made of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,13 @@ from beliefscope.belief.cloud import Belief
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import PolicyInput, Scenario
 
+Progress = Callable[[int, int], object]  # called with how much is done, and of how much
+
 
 @dataclass(frozen=True, eq=False)
 class Header:
     scenario: Scenario  # its settings hold the seed
+    fingerprint: str  # the scenario's, as the release that simulated it worked it out
     policy: str
     policy_input: PolicyInput
 

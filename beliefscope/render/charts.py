@@ -40,7 +40,10 @@ def _still(run: Run, steps: int, box: Box, style: Style, gap: float) -> tuple[tu
     makers: list[Callable[[Run, Style], Chart]] = [part("render", run.scenario.world).actions, _size, _error]
     duration = max(run.duration, run.period)
     boxes = box.grid(3, 1, gap) if box.w > 1.5 * box.h else box.grid(1, 3, gap)
-    pairs = [_layers(make(run, style), duration, style.snap(b), style) for make, b in zip(makers, boxes, strict=True)]
+    pairs = [
+        _layers(make(run, style), duration, style.snap(b), style)
+        for make, b in zip(makers, boxes, strict=True)
+    ]
     return tuple(layer for pair in pairs for layer in pair), [plot for _, plot in pairs]
 
 
@@ -54,13 +57,18 @@ def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Laye
     x = box.right - PAD + 14 - max([0, *(total for total in np.cumsum(widths) if total <= room)])
     for key, width in zip(chart.keys, widths, strict=True):
         if x + width < box.right:
-            marks += [*swatch(key.swatch, key.color, x, y), Text((x + 24, y), key.label, theme.soft_ink, SMALL)]
+            marks += [
+                *swatch(key.swatch, key.color, x, y),
+                Text((x + 24, y), key.label, theme.soft_ink, SMALL),
+            ]
         x += width
 
     margin = PAD + 8 + max(style.width(text, SMALL) for _, text in chart.ticks)
     plot = Box(box.x + margin, box.y + 48, max(10, box.w - margin - PAD - 8), max(10, box.h - 48 - 34))
     low, high = chart.limits
-    camera = Camera(plot.w / duration, -plot.h / (high - low), plot.x, plot.bottom + plot.h * low / (high - low))
+    camera = Camera(
+        plot.w / duration, -plot.h / (high - low), plot.x, plot.bottom + plot.h * low / (high - low)
+    )
     above = math.inf
     for value, text in chart.ticks:
         y = camera(0, value)[1]
@@ -79,7 +87,9 @@ def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Laye
 
 def held(times: np.ndarray, values: np.ndarray, base: float, color: Color, name: str = "") -> Rectangles:
     """Bars from `base`: value k over the decision that ended at time k."""
-    return Rectangles(np.stack([times[:-1], np.full(len(times) - 1, base), times[1:], values[1:]], axis=1), color, name)
+    return Rectangles(
+        np.stack([times[:-1], np.full(len(times) - 1, base), times[1:], values[1:]], axis=1), color, name
+    )
 
 
 def event_marks(run: Run, kinds: dict[str, tuple[str, Color]], height: float) -> tuple[list[Mark], list[Key]]:
@@ -110,7 +120,10 @@ def _error(run: Run, style: Style) -> Chart:
     theme, floor = style.theme, -3
     error, radius = (np.log10(run.columns[name].clip(10.0**floor)) for name in ("position_error", "radius90"))
     top = max(-1.0, error.max() + 0.1, radius.max() + 0.1)
-    ticks = [(n, "≤1 mm" if n == floor else length(10.0**n).replace("0.1 m", "10 cm")) for n in range(floor, math.floor(top) + 1)]
+    ticks = [
+        (n, "≤1 mm" if n == floor else length(10.0**n).replace("0.1 m", "10 cm"))
+        for n in range(floor, math.floor(top) + 1)
+    ]
     keys = Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")
     marks = [_series(run, radius, theme.belief, "radius"), _series(run, error, theme.truth, "error")]
     return Chart("Position", keys, (floor, top), ticks, marks)

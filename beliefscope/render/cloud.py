@@ -25,9 +25,11 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
 def heading_marks(belief: Belief, theme: Theme, count: int, reach: float) -> list[Mark]:
     """That many particles, picked by weight, each with a whisker `reach` long that shows its heading."""
     reached = np.cumsum(belief.particles["weight"], dtype=float)
-    picks = belief.particles[np.unique(np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1]))]
+    picks = belief.particles[np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1])]
     tips = picks["position"] + reach * np.stack([np.cos(picks["heading"]), -np.sin(picks["heading"])], axis=1)
-    whiskers = Lines(np.stack([picks["position"], tips], axis=1), faded(theme.belief_bright, 0.3), name="headings")
+    whiskers = Lines(
+        np.stack([picks["position"], tips], axis=1), faded(theme.belief_bright, 0.3), name="headings"
+    )
     return [whiskers, Dots(picks["position"], faded(theme.belief_bright, 0.6), 1.1)]
 
 
@@ -35,7 +37,9 @@ def mode_marks(belief: Belief, theme: Theme, zoom: float) -> tuple[list[Mark], l
     """A ring around each mode, which may be only a few pixels wide, and a label with its probability."""
     rings: list[Mark] = []
     tags = []
-    for mode in (mode for mode in belief.summary.modes if mode.mass >= 0.01 or mode is belief.summary.modes[0]):
+    for mode in (
+        mode for mode in belief.summary.modes if mode.mass >= 0.01 or mode is belief.summary.modes[0]
+    ):
         if mode.spread > COMPACT:
             tags.append(Label(mode.position, f"{percent(mode.mass)}, spread wide", theme.belief_bright, 24))
             continue

@@ -2,40 +2,42 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from beliefscope.episodes.contexts import Context
 from beliefscope.episodes.recording import Run
+from beliefscope.episodes.steps import Progress
 from beliefscope.episodes.table import write_csv
 from beliefscope.errors import InputError
 from beliefscope.files import check_output, finished
 from beliefscope.render import video
 from beliefscope.render.layout import DEFAULT_VIEWS, check_views, frame, view_of
-from beliefscope.render.pipeline import offscreen
+from beliefscope.render.pipeline import Pipeline, offscreen
 from beliefscope.render.scene import Scene
-from beliefscope.render.style import Style, style_for
+from beliefscope.render.style import Style, pixel_size, style_for
 
 KINDS = ("mp4", "webm", "gif", "png", "csv")
 MAX_FPS = 240
 MAX_FRAMES = 10_000_000
 
-Progress = Callable[[int, int], object]
+Size = str | tuple[int, int]
 log = logging.getLogger("beliefscope")
 
 
 def picture(scene: Scene, style: Style) -> np.ndarray:
-    with offscreen() as pipeline:
-        pipeline.draw(scene, style)
-        return np.ascontiguousarray(pipeline.read((0, 0, *style.size))[..., :3])
+    return offscreen(lambda pipeline: pipeline.picture(scene, style))
 
 
-def draw(context: Context, view: str | None = None, *, size: tuple[int, int] = (720, 840), theme: str = "dark") -> np.ndarray:
+def draw(
+    context: Context, view: str | None = None, *, size: Size = (720, 840), theme: str = "dark"
+) -> np.ndarray:
     """One view of one context, as an RGB array (height, width, 3). It knows nothing but that context."""
-    style = style_for(tuple(size), theme, design=(720, 840))
+    style = style_for(pixel_size(size), theme, design=(720, 840))
     return picture(view_of(context, view)(context, style.snap(style.page.inset(6, 6)), style), style)
 
 
@@ -45,7 +47,7 @@ class Export:
 
     path: Path
     views: str | Sequence[str] = DEFAULT_VIEWS
-    size: tuple[int, int] | None = None
+    size: Size | None = None
     fps: float | None = None
     speed: float = 1.0
     step: int | None = None
@@ -58,7 +60,9 @@ class Export:
 
     @property
     def style(self) -> Style:
-        return style_for(tuple(self.size or ((1280, 720) if self.kind == "gif" else (1920, 1080))), self.theme)
+        return style_for(
+            pixel_size(self.size or ((1280, 720) if self.kind == "gif" else (1920, 1080))), self.theme
+        )
 
     def check(self, world: str) -> tuple[str, ...]:
         """Raise if anything is wrong or missing, and return the view names."""
@@ -74,8 +78,7 @@ class Export:
         check_output(self.path, self.force)
         views, _ = check_views(world, self.views), self.style
         if self.kind != "csv":
-            with offscreen():
-                pass
+            offscreen(lambda pipeline: None)
         return views
 
     def write(self, run: Run, progress: Progress | None = None) -> None:
@@ -130,10 +133,7 @@ def frames(
     """The frame at each time, as the patches that changed. A larger `canvas` pads it."""
     padded = replace(style, size=canvas or style.size)  # a new style, so the first frame comes whole
     for number, time in enumerate(times.tolist(), 1):
-        scene = frame(run, time, style, views)
-        with offscreen() as pipeline:
-            patches = [(rect[0], rect[1], pipeline.read(rect)) for rect in pipeline.draw(scene, padded)]
-        yield patches
+        yield offscreen(partial(Pipeline.patches, scene=frame(run, time, style, views), style=padded))
         if progress:
             progress(number, len(times))
 
@@ -143,7 +143,7 @@ def export(
     path: str | Path,
     *,
     views: str | Sequence[str] = DEFAULT_VIEWS,
-    size: tuple[int, int] | None = None,
+    size: Size | None = None,
     fps: float | None = None,
     speed: float = 1.0,
     step: int | None = None,
@@ -154,6 +154,8 @@ def export(
     """Write a run as a video (.mp4, .webm, .gif), a still of one `step` (.png; by default the last) or a
     table (.csv). The size is 1920x1080 at 30 frames/s, or for a GIF 1280x720 at 15."""
     if not isinstance(run, Run):
-        raise InputError(f"Expected a run from beliefscope.run or beliefscope.load, not a {type(run).__name__}.")
+        raise InputError(
+            f"Expected a run from beliefscope.run or beliefscope.load, not a {type(run).__name__}."
+        )
     Export(Path(path), views, size, fps, speed, step, theme, force).write(run, progress)
     return Path(path)

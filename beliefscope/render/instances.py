@@ -50,4 +50,6 @@ def _polygon(shape: Polygon) -> np.ndarray:
 def _rectangles(shape: Rectangles) -> np.ndarray:
     corners = np.reshape(shape.points, (-1, 4))
     a, b = corners[:, :2], corners[:, 2:]
-    return np.concatenate([_rows(a, b, corners[:, third], TRIANGLE, shape.color) for third in ([0, 3], [2, 1])])
+    return np.concatenate(
+        [_rows(a, b, corners[:, third], TRIANGLE, shape.color) for third in ([0, 3], [2, 1])]
+    )

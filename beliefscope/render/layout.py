@@ -26,10 +26,12 @@ def view_of(context: Context, name: str | None) -> View:
     if type(context) not in _KINDS:
         raise InputError(f"Expected a context, such as run[0].belief, not a {type(context).__name__}.")
     kind = _KINDS[type(context)]
-    views = {view: kinds[kind] for view, kinds in part("render", context.world).VIEWS.items() if kind in kinds}
+    views = {
+        view: kinds[kind] for view, kinds in part("render", context.world).VIEWS.items() if kind in kinds
+    }
     if name is not None and name not in views:
         raise InputError(f"A {type(context).__name__} has no view {name!r}. {suggest(name, views)}")
-    return views[name or next(iter(views))]  # type: ignore[no-any-return]
+    return views[name or next(iter(views))]
 
 
 def check_views(world: str, views: str | Sequence[str]) -> tuple[str, ...]:
@@ -72,7 +74,10 @@ def _arrange(style: Style, panes: int, with_charts: bool) -> tuple[Box, list[Box
     strip = None
     if with_charts:
         height = min(210, max(140, 0.21 * rest.h)) if panes else rest.h
-        strip, rest = Box(rest.x, rest.bottom - height, rest.w, height), rest._replace(h=rest.h - height - GAP)
+        strip, rest = (
+            Box(rest.x, rest.bottom - height, rest.w, height),
+            rest._replace(h=rest.h - height - GAP),
+        )
     grids = [rest.grid(n, math.ceil(panes / n), GAP)[:panes] for n in range(1, panes + 1)]
     roomiest = max(grids, key=lambda boxes: min(boxes[0].w, boxes[0].h - 160), default=[])
     return top, [style.snap(box) for box in roomiest], strip
@@ -82,7 +87,9 @@ def _arrange(style: Style, panes: int, with_charts: bool) -> tuple[Box, list[Box
 def _true_pose(latent: LatentContext, belief: tuple[Layer, ...], box: Box, style: Style) -> Scene:
     """The comparison: the truth of the same decision, through the cameras that the belief view chose."""
     outline, theme = part("render", latent.world).true_pose, style.theme
-    layers = [Layer(on.box, outline(latent, theme, on.camera.sx), on.camera) for on in belief if on.name == "map"]
+    layers = [
+        Layer(on.box, outline(latent, theme, on.camera.sx), on.camera) for on in belief if on.name == "map"
+    ]
     return Scene((_true_pose_key(box, style),), tuple(layers))
 
 
@@ -101,10 +108,10 @@ def _header(run: Run, time: float, box: Box, style: Style) -> Scene:
     else:
         doing = "ended", row.reason if run.complete else "recording stops"
     readouts = [
-        ("time", f"{time:.2f} s", 108),
+        ("time", f"{time:.2f} s", 84 + 12 * len(f"{run.duration:.0f}")),
         ("decision", f"{index} / {run.decisions}", 44 + 22 * len(str(run.decisions))),
         (doing[0], doing[1].replace("_", " "), 186),
-        ("return", signed(row.total_reward, 1), 96),
+        ("return", signed(row.total_reward, 1), 104),
     ]
     x = left = box.right - sum(width for _, _, width in readouts)
     layers = []
@@ -120,7 +127,9 @@ def _header(run: Run, time: float, box: Box, style: Style) -> Scene:
 def _title(name: str, about: str, box: Box, style: Style) -> Layer:
     x, room, theme = box.x + 4, box.w - 4, style.theme
     name_text = Text((x, box.y + 22), style.shorten(name, room, 30, True), theme.ink, 30, bold=True)
-    return Layer(box, (name_text, Text((x, box.y + 53), style.shorten(about, room, BODY), theme.soft_ink, BODY)))
+    return Layer(
+        box, (name_text, Text((x, box.y + 53), style.shorten(about, room, BODY), theme.soft_ink, BODY))
+    )
 
 
 @lru_cache(maxsize=16)

@@ -5,7 +5,19 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from beliefscope.render.scene import Box, Camera, Color, Dots, Layer, Lines, Mark, Polygon, Rectangles, Text, rounded
+from beliefscope.render.scene import (
+    Box,
+    Camera,
+    Color,
+    Dots,
+    Layer,
+    Lines,
+    Mark,
+    Polygon,
+    Rectangles,
+    Text,
+    rounded,
+)
 from beliefscope.render.style import Style, faded
 
 PAD = 18
@@ -34,7 +46,11 @@ def pane(box: Box, style: Style, title: str, note: str, hue: Color, footer: bool
     """A card with a title. Cards of one size have the same body, so that maps in them line up."""
     theme, x, y = style.theme, box.x + PAD, box.y + 28
     after = x + 32 + style.width(title, TITLE, True)
-    marks: list[Mark] = [card(box, style), Dots((x + 6, y), hue, 6), Text((x + 20, y), title, theme.ink, TITLE, bold=True)]
+    marks: list[Mark] = [
+        card(box, style),
+        Dots((x + 6, y), hue, 6),
+        Text((x + 20, y), title, theme.ink, TITLE, bold=True),
+    ]
     if style.width(note, BODY) <= box.right - PAD - after:
         marks.append(Text((after, y + 1.5), note, theme.soft_ink, BODY))
     height = min(190, max(4 * ROW + 4, 0.25 * box.h)) if footer else 0
@@ -78,7 +94,10 @@ def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
         label = style.shorten(key.label, box.w - 32, BODY)
         value = key.value if style.width(key.value, BODY) <= box.w - 40 - style.width(label, BODY) else ""
         marks += swatch(key.swatch, key.color, box.x + 1, y)
-        marks += [Text((box.x + 30, y), label, theme.soft_ink, BODY), Text((box.right - 2, y), value, theme.ink, BODY, 1)]
+        marks += [
+            Text((box.x + 30, y), label, theme.soft_ink, BODY),
+            Text((box.right - 2, y), value, theme.ink, BODY, 1),
+        ]
     marks.sort(key=lambda mark: isinstance(mark, Text))  # the shapes then go in one draw call
     return Layer(box, tuple(marks), name="legend")
 
@@ -118,17 +137,29 @@ class Label(NamedTuple):
     clear: float = 16  # units to keep from that point
 
 
-def labels(box: Box, style: Style, camera: Camera, wanted: Iterable[Label], taken: Iterable[Box] = ()) -> list[Mark]:
+def labels(
+    box: Box, style: Style, camera: Camera, wanted: Iterable[Label], taken: Iterable[Box] = ()
+) -> list[Mark]:
     """Each label on a tag beside its point, on the side nearest the middle of the box that is free. One
     that has no free side is left out."""
     placed = [(camera(*label.at), label) for label in wanted]
-    used = [*taken, *(Box(x, y, 0, 0).inset(-0.7 * label.clear, -0.7 * label.clear) for (x, y), label in placed)]
+    used = [
+        *taken,
+        *(Box(x, y, 0, 0).inset(-0.7 * label.clear, -0.7 * label.clear) for (x, y), label in placed),
+    ]
     tags: list[Mark] = []
     texts: list[Mark] = []
     for (x, y), label in placed:
         w, h, gap = style.width(label.text, SMALL, True) + 14, 24, label.clear
-        sides = [(x + gap, y - h / 2), (x - gap - w, y - h / 2), (x - w / 2, y - gap - h), (x - w / 2, y + gap)]
-        for tag in sorted((Box(*corner, w, h) for corner in sides), key=lambda b: math.dist(b.centre, box.centre)):
+        sides = [
+            (x + gap, y - h / 2),
+            (x - gap - w, y - h / 2),
+            (x - w / 2, y - gap - h),
+            (x - w / 2, y + gap),
+        ]
+        for tag in sorted(
+            (Box(*corner, w, h) for corner in sides), key=lambda b: math.dist(b.centre, box.centre)
+        ):
             inside = box.x <= tag.x and tag.right <= box.right and box.y <= tag.y and tag.bottom <= box.bottom
             if inside and not any(tag.overlap(other) for other in used):
                 used.append(tag)

@@ -5,14 +5,15 @@ once, and after that only the boxes of layers that changed are wiped back to the
 """
 
 import itertools
+import os
 import sys
-import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import moderngl
@@ -31,6 +32,7 @@ NO_OPENGL = (
 )
 KEPT_TEXTURES = 512
 
+Result = TypeVar("Result")
 Rect = tuple[int, int, int, int]  # x, y, width and height in pixels, from the top left
 
 
@@ -40,7 +42,9 @@ class Pipeline:
     def __init__(self, context: Any) -> None:
         self._gl = context
         self._shape, self._text, self._field = (
-            context.program((SHADERS / f"{vertex}.vert").read_text(), (SHADERS / f"{fragment}.frag").read_text())
+            context.program(
+                (SHADERS / f"{vertex}.vert").read_text(), (SHADERS / f"{fragment}.frag").read_text()
+            )
             for vertex, fragment in (("shape", "shape"), ("image", "text"), ("image", "field"))
         )
         self._buffer = context.buffer(reserve=1024, dynamic=True)
@@ -64,22 +68,23 @@ class Pipeline:
     def draw(self, scene: Scene, style: Style) -> list[Rect]:
         """Bring the canvas up to date, and return the parts of it that may have changed."""
         shown, self._shown, self._style = self._shown, None, style  # after a failure, start afresh
-        whole = 0, 0, *style.size
+        self._begin(style.size)
         if shown is None or (shown[0].still, shown[1]) != (scene.still, style):
-            self._begin(style.size)
+            changed = [(0, 0, *style.size)]
             self._canvas.clear(*style.theme.page)
-            self._paint(scene.still, whole)
-            self._still = self.read(whole)
-            self._paint(scene.layers, whole)
-            changed = [whole]
+            self._paint(scene.still, changed)
+            self._still = np.ascontiguousarray(
+                self.read(changed[0])[::-1]
+            )  # bottom row first, as OpenGL has it
         else:
-            self._begin(style.size)
-            boxes = {self._pixels(layer.box) for layer in set(scene.layers) ^ set(shown[0].layers)}
-            changed = [box for box in boxes if box and not any(_within(box, other) for other in boxes if other)]
-            for x, y, w, h in changed:
-                under = np.ascontiguousarray(self._still[y : y + h, x : x + w][::-1])
-                self._canvas.color_attachments[0].write(under, self._upright((x, y, w, h)))
-                self._paint(scene.layers, (x, y, w, h))
+            boxes = (_clip(style, layer.box) for layer in set(scene.layers) ^ set(shown[0].layers))
+            changed = _apart(sorted(filter(None, boxes)))
+            # All before any painting, since each wipe waits for the drawing before it to finish.
+            for x, y, w, h in map(self._upright, changed):
+                self._canvas.color_attachments[0].write(
+                    self._still[y : y + h, x : x + w].copy(), (x, y, w, h)
+                )
+        self._paint(scene.layers, changed)
         self._shown = scene, style
         return changed
 
@@ -88,6 +93,15 @@ class Pipeline:
         pixels = np.empty((rect[3], rect[2], 4), np.uint8)
         self._canvas.read_into(pixels, self._upright(rect), components=4)
         return pixels[::-1]
+
+    def patches(self, scene: Scene, style: Style) -> list[tuple[int, int, np.ndarray]]:
+        """Draw, and return the x, y and pixels of each part that may have changed."""
+        return [(rect[0], rect[1], self.read(rect)) for rect in self.draw(scene, style)]
+
+    def picture(self, scene: Scene, style: Style) -> np.ndarray:
+        """Draw, and return the whole canvas as RGB."""
+        self.draw(scene, style)
+        return np.ascontiguousarray(self.read((0, 0, *style.size))[..., :3])
 
     def present(self, framebuffer: int) -> None:
         """Copy the canvas to a window's framebuffer."""
@@ -112,16 +126,13 @@ class Pipeline:
         self._gl.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE
         self._shape["unit"] = self._field["unit"] = self._style.scale
 
-    def _pixels(self, box: Box) -> Rect | None:
-        return _overlap(self._style.pixels(box), (0, 0, *self._style.size))
-
     def _upright(self, rect: Rect) -> Rect:
         return rect[0], self._style.size[1] - rect[1] - rect[3], rect[2], rect[3]
 
-    def _paint(self, layers: tuple[Layer, ...], within: Rect) -> None:
+    def _paint(self, layers: tuple[Layer, ...], within: list[Rect]) -> None:
         for layer in layers:
-            box = self._pixels(layer.box)
-            if box and (clip := _overlap(box, within)):
+            box = _clip(self._style, layer.box)
+            for clip in filter(None, (box and _overlap(box, rect) for rect in within)):
                 self._canvas.scissor = self._upright(clip)
                 camera = Camera(*(self._style.scale * number for number in layer.camera))
                 for are_shapes, marks in itertools.groupby(layer.marks, lambda mark: isinstance(mark, Shape)):
@@ -147,7 +158,9 @@ class Pipeline:
                 origin = round(x - mark.align * w), round(y) - middle
                 self._draw_image(self._text, texture, origin=origin, sides=(w, 0, 0, h), color=mark.color)
             elif isinstance(mark, Field):
-                texture = self._gl.texture(mark.values.shape[::-1], 1, np.ascontiguousarray(mark.values), dtype="f2")
+                texture = self._gl.texture(
+                    mark.values.shape[::-1], 1, np.ascontiguousarray(mark.values), dtype="f2"
+                )
                 texture.repeat_x = texture.repeat_y = False
                 origin = camera(*(mark.origin - 0.5 * mark.axes.sum(axis=0)))  # nodes are texel centres
                 sides = tuple((mark.axes * np.c_[list(texture.size)] * camera[:2]).ravel())
@@ -173,38 +186,54 @@ class Pipeline:
         return self._labels[key]
 
 
+@lru_cache(maxsize=256)
+def _clip(style: Style, box: Box) -> Rect | None:
+    return _overlap(style.pixels(box), (0, 0, *style.size))
+
+
+@lru_cache(maxsize=4096)
 def _overlap(a: Rect, b: Rect) -> Any:
     return Box(*a).overlap(Box(*b))
 
 
-def _within(inner: Rect, outer: Rect) -> bool:
-    return inner != outer and _overlap(inner, outer) == inner
+def _apart(rects: list[Any]) -> list[Rect]:
+    """Rectangles that cover these and do not overlap, so that nothing is painted twice."""
+    done: list[Rect] = []
+    while rects:
+        rect = rects.pop()
+        if other := next((other for other in done if _overlap(rect, other)), None):
+            done.remove(other)
+            rects.append(Box(*rect).union(Box(*other)))
+        else:
+            done.append(rect)
+    return done
 
 
-_turn = threading.RLock()
-_offscreen: Pipeline | None = None
+def offscreen(job: Callable[[Pipeline], Result]) -> Result:
+    """Run a job on the pipeline that needs no display.
+
+    It lives on a thread of its own, so it never disturbs a context that the caller has current.
+    """
+    return _thread(os.getpid()).submit(lambda: job(_standalone(os.getpid()))).result()
 
 
-@contextmanager
-def offscreen() -> Iterator[Pipeline]:
-    """The process's pipeline that needs no display. Threads take turns at it."""
-    global _offscreen
-    with _turn:
-        if _offscreen is None:
-            context = _standalone_context()
-            _offscreen = Pipeline(context)
-        with _offscreen._gl:
-            yield _offscreen
+@cache
+def _thread(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(1, "opengl")
 
 
-def _standalone_context() -> Any:
+@cache
+def _standalone(process: int) -> Pipeline:
     # Naming the libraries saves a slow search. A machine may list a GPU that we may not use before one that
     # we may, and a desktop may have GLX alone.
     egl = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
-    attempts = [{**egl, "device_index": n} for n in range(8)] if sys.platform == "linux" else []
+    attempts: list[Any] = [{**egl, "device_index": n} for n in range(8)] if sys.platform == "linux" else []
     for settings in (*attempts, {}):
         try:
-            return moderngl.create_context(require=330, standalone=True, **settings)
+            context = moderngl.create_context(require=330, standalone=True, **settings)
         except Exception as error:  # moderngl raises nothing narrower
             cause = error
+        else:
+            return Pipeline(context)
     raise SetupError(NO_OPENGL) from cause

@@ -43,9 +43,15 @@ class Box(NamedTuple):
         w, h = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
         return Box(x, y, w, h) if w > 0 and h > 0 else None
 
+    def union(self, other: "Box") -> "Box":
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        return Box(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
+
     def grid(self, columns: int, rows: int, gap: float) -> list["Box"]:
         w, h = (self.w + gap) / columns, (self.h + gap) / rows
-        return [Box(self.x + i * w, self.y + j * h, w - gap, h - gap) for j in range(rows) for i in range(columns)]
+        return [
+            Box(self.x + i * w, self.y + j * h, w - gap, h - gap) for j in range(rows) for i in range(columns)
+        ]
 
 
 class Camera(NamedTuple):
@@ -74,7 +80,7 @@ def fit(subject: Box, box: Box) -> Camera:
 
 @dataclass(frozen=True, eq=False)
 class Lines:
-    """Segments (n, 2, 2), or one path (n, 2). The width is `width` units plus `true_width` before the camera."""
+    """Segments (n, 2, 2) or a path (n, 2), as wide as `width` units plus `true_width` before the camera."""
 
     points: Points
     color: Color | np.ndarray  # or one for each segment
@@ -168,7 +174,9 @@ def combine(scenes: Iterable[Scene]) -> Scene:
     return Scene(sum((scene.still for scene in scenes), ()), sum((scene.layers for scene in scenes), ()))
 
 
-def arc(centre: Points, radius: Any, start: float = 0.0, end: float = 2 * np.pi, count: int = 48) -> np.ndarray:
+def arc(
+    centre: Points, radius: Any, start: float = 0.0, end: float = 2 * np.pi, count: int = 48
+) -> np.ndarray:
     """Points along a circle, or an ellipse if `radius` is a pair."""
     angles = np.linspace(start, end, count + 1)
     return np.stack([np.cos(angles), np.sin(angles)], axis=1) * radius + centre
@@ -176,4 +184,6 @@ def arc(centre: Points, radius: Any, start: float = 0.0, end: float = 2 * np.pi,
 
 def rounded(box: Box, radius: float) -> np.ndarray:
     centres = np.roll(box.inset(radius, radius).corners, 2, axis=0)
-    return np.concatenate([arc(c, radius, k * np.pi / 2, (k + 1) * np.pi / 2, 5) for k, c in enumerate(centres)])
+    return np.concatenate(
+        [arc(c, radius, k * np.pi / 2, (k + 1) * np.pi / 2, 5) for k, c in enumerate(centres)]
+    )

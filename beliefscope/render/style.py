@@ -1,5 +1,6 @@
 """Colours, and how large things are drawn."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -141,14 +142,23 @@ def theme_named(name: str) -> Theme:
     return THEMES[name]
 
 
+def pixel_size(size: str | tuple[int, int]) -> tuple[int, int]:
+    """A user's size, as "WxH" or a pair."""
+    try:
+        width, height = map(int, re.split("[xX×]", size) if isinstance(size, str) else size)
+    except (TypeError, ValueError):
+        raise InputError(f"size: write it as WIDTHxHEIGHT, such as 1280x720, not {size!r}.") from None
+    if min(width, height) < MIN_SIDE or max(width, height) > MAX_SIDE:
+        raise InputError(f"size: each side should be from {MIN_SIDE} to {MAX_SIDE}, not {width}x{height}.")
+    return width, height
+
+
 @lru_cache(maxsize=16)
 def style_for(size: tuple[int, int], theme: str, design: tuple[int, int] = (1920, 1080)) -> Style:
     """The style of a picture of `size` pixels, laid out for `design` units or thereabouts.
 
     Below that size text shrinks more slowly than the picture does, so that it stays legible.
     """
-    if len(size) != 2 or not all(isinstance(side, int) and MIN_SIDE <= side <= MAX_SIDE for side in size):
-        raise InputError(f"size: width and height should be whole numbers from {MIN_SIDE} to {MAX_SIDE}, not {size}.")
     # A tall picture stacks its panes, so it needs less width.
     ratio = min(size[0] / (design[0] if size[0] > size[1] else min(design)), size[1] / design[1])
     return Style(theme_named(theme), size, ratio if ratio >= 1 else min(ratio**0.55, 1.65 * ratio))

@@ -133,5 +133,7 @@ def _inherit(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
         return data
     if not (path.parent / str(base)).is_file():
         raise InputError(f"{path}: base_config: there is no file {str(base)!r} beside it.")
-    sections = {key: value for key, value in data.items() if value is not None}  # an empty one changes nothing
+    sections = {
+        key: value for key, value in data.items() if value is not None
+    }  # an empty one changes nothing
     return dict(merge(_inherit(path.parent / str(base), (*heirs, path.resolve())), sections))

@@ -1,8 +1,11 @@
 """The chart of commands and events."""
 
+import numpy as np
+
 from beliefscope.episodes.recording import Run
 from beliefscope.render.charts import Chart, event_marks, held
 from beliefscope.render.pane import Key
+from beliefscope.render.scene import Lines, Mark
 from beliefscope.render.style import Style, faded, mix
 
 
@@ -17,9 +20,17 @@ def actions(run: Run, style: Style) -> Chart:
     crossing = columns["ducks_crossing"] > 0
     if crossing.any():
         keys.append(Key("area", theme.duck, "duck crossing"))
-    marks = [
+    starts = time[:-1][crossing[1:] & ~crossing[:-1]]  # in a long run a whole crossing is under a pixel wide
+    marks: list[Mark] = [
+        Lines(np.reshape([[(t, 0), (t, 3.4)] for t in starts], (-1, 2, 2)), faded(theme.duck, 0.5)),
         held(time, 3.4 * crossing, 0, faded(theme.duck, 0.35), "crossing"),
         held(time, 1.7 + 1.3 * columns["v_command"] / limits.v_fast, 1.7, color, "speed"),
         held(time, 0.7 + 0.7 * columns["omega_command"] / limits.w0, 0.7, color, "turn"),
     ]
-    return Chart("Actions", [*keys, Key("", color, "up is a left turn")], (0, 3.4), [(0.7, "turn"), (2.35, "speed")], [*marks, *pins])
+    return Chart(
+        "Actions",
+        [*keys, Key("", color, "up is a left turn")],
+        (0, 3.4),
+        [(0.7, "turn"), (2.35, "speed")],
+        [*marks, *pins],
+    )

@@ -17,7 +17,9 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
     theme, town, belief = style.theme, context.map, context.belief
     frame = pane(box, style, "Belief", "what the agent thinks" if box.w > 470 else "", theme.belief)
     body, footer, camera = frame.body, frame.footer, whole_map(town, frame.body)
-    inset = style.snap(footer._replace(w=min((0.44 if footer.w > 450 else 0.34) * footer.w, 1.6 * footer.h)))
+    inset = style.snap(
+        footer._replace(w=min(max(0.2 * footer.w, min(0.44 * footer.w, footer.w - 226)), 1.6 * footer.h))
+    )
     close = cloud.magnifier(belief, inset, 2 * camera.sx)
     density = cloud.density_marks(belief, theme)
     rings, tags = cloud.mode_marks(belief, theme, camera.sx)
@@ -31,8 +33,15 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
         Layer(body, far, camera, name="map"),
         Layer(body, tuple(labels(body._replace(h=body.h - SCALE_ROOM), style, camera, tags + duck_tags))),
         Layer(inset, near, close, name="map"),
-        Layer(inset, (Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3), *scale_bar(inset, style, close.sx))),
-        legend(Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h), style, _keys(context, theme)),
+        Layer(
+            inset,
+            (Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3), *scale_bar(inset, style, close.sx)),
+        ),
+        legend(
+            Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h),
+            style,
+            _keys(context, theme),
+        ),
     )
     return Scene((frame.card, *backdrop(town, body, style, muted(theme)), _blank(inset, theme)), layers)
 
@@ -50,9 +59,13 @@ def _ducks(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label
     for thing, duck in zip(things, context.belief.estimates.ducks, strict=True):
         for where in duck.places[::-1]:
             alpha = 0.12 + 0.88 * where.probability
-            marks += figures.duck((where.x, where.z, thing.heading), thing.extents[1], theme.belief, theme, alpha)
+            marks += figures.duck(
+                (where.x, where.z, thing.heading), thing.extents[1], theme.belief, theme, alpha
+            )
         likely = [where for where in duck.places if where.probability >= 0.1 and len(things) <= 4]
-        tags += [Label((where.x, where.z), f"duck {percent(where.probability)}", theme.belief) for where in likely]
+        tags += [
+            Label((where.x, where.z), f"duck {percent(where.probability)}", theme.belief) for where in likely
+        ]
     return marks, tags
 
 

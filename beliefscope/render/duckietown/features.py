@@ -12,7 +12,9 @@ _NEEDS = {5: 4, **dict.fromkeys(range(8, 14), 7)}
 
 
 def from_truth(context: LatentContext, box: Box, style: Style) -> Scene:
-    return _table(context.truth.projection, "privileged", "read from the true state", style.theme.truth, box, style)
+    return _table(
+        context.truth.projection, "privileged", "read from the true state", style.theme.truth, box, style
+    )
 
 
 def from_belief(context: BeliefContext, box: Box, style: Style) -> Scene:
@@ -43,11 +45,18 @@ def _table(projection: Projection, source: str, note: str, hue: Color, box: Box,
     for k, (name, unit, kind) in enumerate(FEATURES):
         value, y = projection.quantities[k], body.y + (k + 1.5) * pitch
         absent = value is None or (k in _NEEDS and not projection.features[_NEEDS[k]])
-        shown = "none" if absent or value is None else f"{signed(value, 3)} {unit}" if unit else f"{value:.2g}"
+        shown = (
+            "none" if absent or value is None else f"{signed(value, 3)} {unit}" if unit else f"{value:.2g}"
+        )
         texts += line(k + 1, name, shown, kind, theme.soft_ink if absent else theme.ink)
         shapes.append(Lines([(body.x, y - pitch / 2), (body.right, y - pitch / 2)], theme.rule, 0.7))
         if with_bars:
-            track, end = [(bar_middle - bar_reach, y), (bar_middle + bar_reach, y)], bar_reach * projection.features[k]
+            track, end = (
+                [(bar_middle - bar_reach, y), (bar_middle + bar_reach, y)],
+                bar_reach * projection.features[k],
+            )
             shapes.append(Lines(track, theme.rule, 0.4 * size))
-            shapes.append(Lines([(bar_middle, y), (bar_middle + end, y)], theme.thing if absent else hue, 0.4 * size))
+            shapes.append(
+                Lines([(bar_middle, y), (bar_middle + end, y)], theme.thing if absent else hue, 0.4 * size)
+            )
     return Scene((frame.card,), (Layer(frame.body, (*shapes, *texts)),))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beliefscope.render.scene import Color, Lines, Mark, Polygon, arc
+from beliefscope.render.scene import Color, Lines, Mark, Points, Polygon, arc
 from beliefscope.render.style import Theme, faded, mix
 from beliefscope.sim.duckietown.geometry import BODY, place, rectangle
 from beliefscope.sim.duckietown.maps import Thing
@@ -41,7 +41,10 @@ def sign(x: float, z: float, radius: float, is_stop: bool, color: Color, ink: Co
     if not is_stop:
         return [Polygon(rectangle(-0.8, 0.8, -0.8, 0.8) * radius + (x, z), color, ink, 1.2, name="sign")]
     bar = np.array([(-0.5, 0), (0.5, 0)]) * radius + (x, z)
-    return [Polygon(_OCTAGON * radius + (x, z), color, ink, 1.2, name="sign"), Lines(bar, ink, 0, 0.3 * radius, False)]
+    return [
+        Polygon(_OCTAGON * radius + (x, z), color, ink, 1.2, name="sign"),
+        Lines(bar, ink, 0, 0.3 * radius, False),
+    ]
 
 
 def fixture(thing: Thing, at: At, theme: Theme) -> list[Mark]:
@@ -51,19 +54,27 @@ def fixture(thing: Thing, at: At, theme: Theme) -> list[Mark]:
     if thing.is_sign:
         facing = Lines(place([(0, 0), (1.9 * z1, 0)], *at), edge, 1.5)
         is_stop = thing.kind == "sign_stop"
-        return [facing, *sign(at[0], at[1], 1.1 * z1, is_stop, theme.stop if is_stop else theme.thing, theme.paint)]
+        return [
+            facing,
+            *sign(at[0], at[1], 1.1 * z1, is_stop, theme.stop if is_stop else theme.thing, theme.paint),
+        ]
     if not thing.solid:
         return [Polygon(place(thing.outline, *at), None, edge)]
     middle, half = np.array([x0 + x1, z0 + z1]) / 2, np.array([x1 - x0, z1 - z0]) / 2
 
-    def inside(shape: object) -> np.ndarray:
+    def inside(shape: Points) -> np.ndarray:
         """A shape given from -1 to 1 across the footprint."""
         return place(middle + half * np.asarray(shape), *at)
 
     if thing.kind in ("tree", "cone"):
         color = theme.tree if thing.kind == "tree" else theme.thing
         base = Polygon(place(thing.outline, *at), faded(color, 0.22), faded(color, 0.5), name="object")
-        return [base, Polygon(inside(0.9 * _DISC), color), Polygon(inside(0.5 * _DISC), mix(color, theme.ink, 0.12))]
+        return [
+            base,
+            Polygon(inside(0.9 * _DISC), color),
+            Polygon(inside(0.5 * _DISC), mix(color, theme.ink, 0.12)),
+        ]
+    detail: Points
     if thing.kind == "house":
         detail = [[(0, -0.3), (0, 0.3)], *([(0, 0.3 * b), (a, b)] for a in (-1, 1) for b in (-1, 1))]
     elif thing.kind in ("truck", "bus", "duckiebot"):

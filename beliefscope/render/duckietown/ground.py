@@ -21,8 +21,18 @@ SCALE_ROOM = 22  # units under a map, for its scale bar
 @cache
 def muted(theme: Theme) -> Theme:
     """For a map that lies behind a belief."""
-    quiet = {"road": 0.35, "ground": 0.4, "grass": 0.5, "paint": 0.7, "centre_paint": 0.7, "thing": 0.5, "tree": 0.5}
-    return replace(theme, **{name: mix(getattr(theme, name), theme.card, share) for name, share in quiet.items()})
+    quiet = {
+        "road": 0.35,
+        "ground": 0.4,
+        "grass": 0.5,
+        "paint": 0.7,
+        "centre_paint": 0.7,
+        "thing": 0.5,
+        "tree": 0.5,
+    }
+    return replace(
+        theme, **{name: mix(getattr(theme, name), theme.card, share) for name, share in quiet.items()}
+    )
 
 
 @lru_cache(maxsize=16)
@@ -38,7 +48,9 @@ def whole_map(town: Town, box: Box) -> Camera:
 @lru_cache(maxsize=8)
 def backdrop(town: Town, box: Box, style: Style, theme: Theme) -> tuple[Layer, Layer]:
     camera = whole_map(town, box)
-    return Layer(box, ground(town, theme, camera.sees(box)), camera), Layer(box, scale_bar(box, style, camera.sx))
+    return Layer(box, ground(town, theme, camera.sees(box)), camera), Layer(
+        box, scale_bar(box, style, camera.sx)
+    )
 
 
 def ground(town: Town, theme: Theme, seen: Box) -> tuple[Mark, ...]:
@@ -61,8 +73,13 @@ def _ground(town: Town, theme: Theme, i0: int, j0: int, i1: int, j1: int) -> tup
         color = theme.road if kind in LANES else theme.grass if kind == "grass" else theme.ground
         tiles.append(Rectangles((at + np.array([(-0.5, -0.5), (0.5, 0.5)])) * size, color))
         if kind in LANES:
-            edges, dashes = (((at[:, None] + lines) * size).reshape(-1, 2, 2) for lines in _markings(kind, turns))
-            paint += [Lines(edges, theme.paint, 0, 0.026 * size), Lines(dashes, theme.centre_paint, 0, 0.022 * size)]
+            edges, dashes = (
+                ((at[:, None] + lines) * size).reshape(-1, 2, 2) for lines in _markings(kind, turns)
+            )
+            paint += [
+                Lines(edges, theme.paint, 0, 0.026 * size),
+                Lines(dashes, theme.centre_paint, 0, 0.022 * size),
+            ]
     area = Box(i0 * size, j0 * size, (i1 - i0) * size, (j1 - j0) * size)
     for thing in town.objects:
         reach = 2 * max(map(abs, thing.extents[:4]))

@@ -30,8 +30,14 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
         at, drawn = _detection(detection, sensors, theme, camera.sx)
         marks += drawn
         clear = 8 + max(16, min(60, camera.sx * _spread(detection, sensors).max()))
-        tags.append(Label(at, f"{detection.kind.replace('_', ' ')}, {detection.range:.2f} m", theme.observation, clear))
-    lane = f"{signed(seen.lane.offset, 3)} m, {signed(seen.lane.heading, 2)} rad" if seen.lane else "no reading"
+        tags.append(
+            Label(
+                at, f"{detection.kind.replace('_', ' ')}, {detection.range:.2f} m", theme.observation, clear
+            )
+        )
+    lane = (
+        f"{signed(seen.lane.offset, 3)} m, {signed(seen.lane.heading, 2)} rad" if seen.lane else "no reading"
+    )
     keys = (
         Key("", theme.observation, "odometry", f"{signed(seen.distance, 3)} m, {signed(seen.turn, 2)} rad"),
         Key("line", theme.observation, "lane offset, heading", lane),
@@ -61,7 +67,8 @@ def _backdrop(sensors: Sensors, box: Box, style: Style) -> tuple[Camera, tuple[L
     camera = fit(Box(*low, *(high - low)), box)
     lit = theme.lit
     marks: list[Mark] = [Polygon(wedge, lit, mix(lit, theme.observation, 0.45), 1.2)]
-    texts, taken = [], []
+    texts: list[Mark] = []
+    taken: list[Box] = []
     step = round_down(sensors.max_range / 2.4)
     for radius in np.arange(1, int(sensors.max_range / step + 1e-6) + 1) * step:
         ring = _fan(sensors, radius)
@@ -81,11 +88,15 @@ def _lane(lane: LaneReading, sensors: Sensors, theme: Theme) -> list[Mark]:
     along = np.linspace(0, min(0.45, 0.75 * sensors.max_range), 13)
     error = SIGMAS_90 * np.hypot(sensors.lane_offset_noise, sensors.lane_heading_noise * along)
     left, middle, right = (
-        place(np.stack([along, side * error - lane.offset], axis=1), 0, 0, UP + lane.heading) for side in (-1, 0, 1)
+        place(np.stack([along, side * error - lane.offset], axis=1), 0, 0, UP + lane.heading)
+        for side in (-1, 0, 1)
     )
     band = np.concatenate([middle[:1], left, right[::-1]])
     color = theme.observation
-    return [Polygon(band, faded(color, 0.14), faded(color, 0.3)), Lines(middle[[0, -1]], color, 2.5, name="lane")]
+    return [
+        Polygon(band, faded(color, 0.14), faded(color, 0.3)),
+        Lines(middle[[0, -1]], color, 2.5, name="lane"),
+    ]
 
 
 def _spread(found: Detection, sensors: Sensors) -> np.ndarray:
@@ -93,13 +104,17 @@ def _spread(found: Detection, sensors: Sensors) -> np.ndarray:
     return SIGMAS_90_2D * np.array([sensors.range_noise, sensors.bearing_noise * found.range])
 
 
-def _detection(found: Detection, sensors: Sensors, theme: Theme, zoom: float) -> tuple[tuple[float, float], list[Mark]]:
+def _detection(
+    found: Detection, sensors: Sensors, theme: Theme, zoom: float
+) -> tuple[tuple[float, float], list[Mark]]:
     heading, color = UP + found.bearing, theme.observation
-    x, z = place((found.range, 0), *LENS, heading)
+    x, z = place((found.range, 0), 0, -CAMERA_AHEAD, heading)
     spread = _spread(found, sensors)
     marks: list[Mark] = [
         Lines([LENS, (x, z)], faded(color, 0.3)),
-        Polygon(place(arc((0, 0), spread), x, z, heading), faded(color, 0.14), faded(color, 0.7), name="detection"),
+        Polygon(
+            place(arc((0, 0), spread), x, z, heading), faded(color, 0.14), faded(color, 0.7), name="detection"
+        ),
     ]
     if found.kind == "duck":  # an emblem: the detector does not tell which way it faces
         return (x, z), marks + figures.duck((x, z, 0), 15 / zoom, color, theme)

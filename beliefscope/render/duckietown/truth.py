@@ -23,7 +23,14 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
     theme, town, truth = style.theme, context.map, context.truth
     frame = pane(box, style, "Truth", "what is really there", theme.truth)
     body, at = frame.body, (truth.pose.x, truth.pose.z, truth.pose.heading)
-    marks: list[Mark] = [Polygon(field_of_view(context), faded(theme.observation, 0.13), faded(theme.observation, 0.5), name="field of view")]
+    marks: list[Mark] = [
+        Polygon(
+            field_of_view(context),
+            faded(theme.observation, 0.13),
+            faded(theme.observation, 0.5),
+            name="field of view",
+        )
+    ]
     marks += _trail(context, theme)
     if truth.stop_line:
         marks.append(Lines(truth.stop_line, theme.stop, 1, 0.014, round=False, name="stop line"))
@@ -38,7 +45,9 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
     readout = legend(frame.footer, style, _keys(context, theme))
     camera, side = whole_map(town, body), min(body.w, body.h)
     if camera.sx * BODY_LENGTH >= LEAST_ROBOT * side:
-        return Scene((frame.card, *backdrop(town, body, style, theme)), (Layer(body, tuple(marks), camera), readout))
+        return Scene(
+            (frame.card, *backdrop(town, body, style, theme)), (Layer(body, tuple(marks), camera), readout)
+        )
     camera = look_at(truth.position, side / 3.2, body)
     world = Layer(body, (*ground(town, theme, camera.sees(body)), *marks), camera)
     return Scene((frame.card,), (world, Layer(body, scale_bar(body, style, camera.sx)), readout))
@@ -106,17 +115,34 @@ def _trail(context: LatentContext, theme: Theme) -> list[Mark]:
 def _keys(context: LatentContext, theme: Theme) -> tuple[Key, ...]:
     truth, sensors = context.truth, context.sensors
     raw = truth.projection.raw
-    stop = "none ahead" if raw.d_stop is None else f"{raw.d_stop:.2f} m" + (", served" if raw.sigma_stop else " ahead")
+    stop = (
+        "none ahead"
+        if raw.d_stop is None
+        else f"{raw.d_stop:.2f} m" + (", served" if raw.sigma_stop else " ahead")
+    )
     ducks = [mover for thing, mover in zip(context.map.movers, truth.movers, strict=True) if thing.is_duck]
     crossing = sum(duck.active for duck in ducks)
     if len(ducks) > 1:
         doing = f"{crossing} of {len(ducks)} crossing"
     else:
-        doing = "none" if not ducks else "crossing" if crossing else "waiting" if ducks[0].shown else "yet to appear"
+        doing = (
+            "none"
+            if not ducks
+            else "crossing"
+            if crossing
+            else "waiting"
+            if ducks[0].shown
+            else "yet to appear"
+        )
     return (
         Key("outline", theme.truth, "robot speed", f"{truth.speed:.2f} m/s"),
         Key("line", theme.truth, "lane offset, heading", f"{signed(raw.d, 3)} m, {signed(raw.phi, 2)} rad"),
         Key("line", theme.stop, "stop line", stop),
         Key("dot", theme.duck, "ducks" if len(ducks) > 1 else "duck", doing),
-        Key("area", theme.observation, "field of view", f"{sensors.field_of_view_deg:.0f}°, {sensors.max_range:g} m"),
+        Key(
+            "area",
+            theme.observation,
+            "field of view",
+            f"{sensors.field_of_view_deg:.0f}°, {sensors.max_range:g} m",
+        ),
     )

@@ -24,7 +24,9 @@ def pose_of(model: Model, movers: np.ndarray, k: int) -> tuple[float, float, flo
 
 @kernel
 def _touches(
-    thing: Record, pose: tuple[float, float, float, float], box: tuple[float, float, float, float, float, float]
+    thing: Record,
+    pose: tuple[float, float, float, float],
+    box: tuple[float, float, float, float, float, float],
 ) -> bool:
     """The separating-axis test against a box (centre, forward, half length, half width)."""
     x, z, fx, fz, length, width = box
@@ -45,7 +47,9 @@ def _touches(
 
 
 @kernel
-def body_hits(model: Model, movers: np.ndarray, x: float, z: float, fx: float, fz: float) -> tuple[bool, bool]:
+def body_hits(
+    model: Model, movers: np.ndarray, x: float, z: float, fx: float, fz: float
+) -> tuple[bool, bool]:
     """Whether the body at this pose touches anything, and whether it touches a shown duck."""
     body = x - BODY_SETBACK * fx, z - BODY_SETBACK * fz, fx, fz, HALF_LENGTH, HALF_WIDTH
     anything = duck = False
@@ -58,7 +62,9 @@ def body_hits(model: Model, movers: np.ndarray, x: float, z: float, fx: float, f
 
 
 @kernel
-def valid_pose(model: Model, movers: np.ndarray, x: float, z: float, fx: float, fz: float, margin: float) -> bool:
+def valid_pose(
+    model: Model, movers: np.ndarray, x: float, z: float, fx: float, fz: float, margin: float
+) -> bool:
     x, z = x - BODY_SETBACK * fx, z - BODY_SETBACK * fz
     side, front = margin * HALF_WIDTH, margin * HALF_LENGTH
     return (

@@ -78,7 +78,9 @@ def beside_lane(model: Model, k: int, x: float, z: float) -> tuple[float, float,
 
 
 @kernel
-def lane_pose(model: Model, x: float, z: float, fx: float, fz: float) -> tuple[bool, float, float, float, float]:
+def lane_pose(
+    model: Model, x: float, z: float, fx: float, fz: float
+) -> tuple[bool, float, float, float, float]:
     """Whether a pose is on the road; its offset and angle to the right of its lane; the lane's tangent.
 
     Off the road the tangent is the pose's own forward direction.

@@ -21,6 +21,7 @@ _SLOTS = [(_LONG, _SHORT), (_SHORT, _LONG), (-_SHORT, _LONG), (-_LONG, _SHORT)]
 _SLOTS += [(-a, -b) for a, b in _SLOTS]
 
 Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+Index = Annotated[int, Field(ge=-(10**6), le=10**6)]
 Size = Annotated[float, Field(ge=1e-6, le=1e3)]
 
 
@@ -82,7 +83,9 @@ class Town(Data):
     start_pose: tuple[float, float, float] | None = None  # from the start tile's corner
 
     def __hash__(self) -> int:
-        return hash((self.shape, len(self.objects)))  # views look a map up every frame; hashing all of it is slow
+        return hash(
+            (self.shape, len(self.objects))
+        )  # views look a map up every frame; hashing all of it is slow
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -121,12 +124,12 @@ class _Pose(Data):
 
 
 class _Place(Section):
-    tile: tuple[int, int]
+    tile: tuple[Index, Index]
     relative: _Pose | None = None
 
 
 class _Attach(Section):
-    tile: tuple[int, int]
+    tile: tuple[Index, Index]
     slot: Annotated[int, Field(ge=0, le=7)]
 
 
@@ -175,8 +178,10 @@ class ObjectEntry(Section):
 
 class _MapFile(Section):
     tile_size: Annotated[float, Field(ge=0.05, le=100)]
-    tiles: Annotated[list[Annotated[list[str], Field(min_length=1, max_length=MAX_SIDE)]], Field(min_length=1)]
-    objects: Annotated[dict[Any, ObjectEntry], Field(max_length=MAX_OBJECTS)] = {}
+    tiles: Annotated[
+        list[Annotated[list[str], Field(min_length=1, max_length=MAX_SIDE)]], Field(min_length=1)
+    ]
+    objects: Annotated[dict[Any, ObjectEntry], Field(max_length=MAX_OBJECTS, default_factory=dict)]
     start_tile: tuple[int, int] | None = None
     start_pose: tuple[tuple[Number, Number, Number], Number] | None = None
     version: Any = None

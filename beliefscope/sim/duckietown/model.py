@@ -111,10 +111,18 @@ THING = np.dtype(
 
 # Every plain number in the settings, under its own key. An unset limit is infinite.
 _SECTIONS = sorted(scenario.MODEL_SECTIONS)
-_COMPUTED = ("tile_size", "half_view", "cos_half_view", "goal_i", "goal_j", "position_jitter", "duck_surprise")
+_COMPUTED = (
+    "tile_size",
+    "half_view",
+    "cos_half_view",
+    "goal_i",
+    "goal_j",
+    "position_jitter",
+    "duck_surprise",
+)
 _SPAWN = ("x_min", "x_max", "z_min", "z_max", "route_sign", "route_x", "route_z")
-_NOT_NUMBERS = ("map_name", "user_tile_start", "goal_tile", "spawn_pos", "stop_spawn_pos")
-_NOT_NUMBERS += ("spawn_position_bounds_xz", "spawn_route_direction", "spawn_route_center")  # type: ignore[assignment]
+_NOT_NUMBERS = {"map_name", "user_tile_start", "goal_tile", "spawn_pos", "stop_spawn_pos"}
+_NOT_NUMBERS |= {"spawn_position_bounds_xz", "spawn_route_direction", "spawn_route_center"}
 _KEYS = [
     (section, key)
     for section in _SECTIONS
@@ -123,7 +131,7 @@ _KEYS = [
 ]
 RULES = np.dtype(
     [(key, "f8") for key in (*(key for _, key in _KEYS), *_COMPUTED, *_SPAWN)]
-    + [("feature_scales", "f8", (len(FEATURES),))]  # type: ignore[list-item]
+    + [("feature_scales", "f8", (len(FEATURES),))]
 )
 
 
@@ -142,7 +150,8 @@ class States(NamedTuple):
     movers: np.ndarray  # MOVER (n, movers)
 
     def copy(self) -> "States":
-        return States(self.robots.copy(), self.movers.copy())
+        # As plain bytes, since NumPy copies records field by field.
+        return States(*(array.view(f"V{array.itemsize}").copy().view(array.dtype) for array in self))
 
     def repeat(self, count: int) -> "States":
         return States(self.robots.repeat(count), self.movers.repeat(count, axis=0))
@@ -161,7 +170,9 @@ def build_model(settings: scenario.Settings, town: Town) -> Model:
         tiles[j, i] = spans[tile]
     ordered = sorted(town.objects, key=lambda thing: (not thing.moves, not thing.is_sign))
     things = np.array([_thing(thing) for thing in ordered], THING)
-    return Model(_rules(settings, town), tiles, np.array(lanes, LANE), things, _movers(settings, town, things))
+    return Model(
+        _rules(settings, town), tiles, np.array(lanes, LANE), things, _movers(settings, town, things)
+    )
 
 
 def _rules(settings: scenario.Settings, town: Town) -> np.ndarray:
@@ -206,7 +217,15 @@ def _lane(points: np.ndarray, settings: scenario.Settings) -> tuple[Any, ...]:
 
 def _thing(thing: Thing) -> tuple[Any, ...]:
     x0, x1, z0, z1, height = thing.extents
-    label = DUCK if thing.is_duck else STOP_SIGN if thing.kind == "sign_stop" else OTHER_SIGN if thing.is_sign else -1
+    label = (
+        DUCK
+        if thing.is_duck
+        else STOP_SIGN
+        if thing.kind == "sign_stop"
+        else OTHER_SIGN
+        if thing.is_sign
+        else -1
+    )
     pose = thing.x, thing.z, math.cos(thing.heading), -math.sin(thing.heading)
     box = (x0 + x1) / 2, (z0 + z1) / 2, (x1 - x0) / 2, (z1 - z0) / 2, np.hypot(*thing.outline.T).max()
     return *pose, *box, 0.25 + max(x1, z1, height) / 2, label, thing.solid, thing.opaque

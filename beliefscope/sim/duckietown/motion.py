@@ -51,7 +51,10 @@ def _prompt_ducks(model: Model, robot: Record, movers: np.ndarray, fx: float, fz
         dz = duck["start_z"] + halfway * duck["fz"] - robot["z"]
         distance = math.sqrt(dx * dx + dz * dz)
         duck["armed"] |= distance >= rules["repeat_rearm_distance"]
-        if not (duck["armed"] and rules["trigger_min_ego_distance"] <= distance <= rules["trigger_max_ego_distance"]):
+        if not (
+            duck["armed"]
+            and rules["trigger_min_ego_distance"] <= distance <= rules["trigger_max_ego_distance"]
+        ):
             continue
         on_road, _, _, tx, tz = lane_pose(model, robot["x"], robot["z"], fx, fz)
         if not on_road or dx * tx + dz * tz <= 0:

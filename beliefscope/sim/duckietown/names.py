@@ -1,5 +1,7 @@
 """The names of actions, events, reward terms and features, in the order that kernels number them."""
 
+from typing import Literal, get_args
+
 ACTIONS = ("fast_left", "fast_straight", "fast_right", "slow_left", "slow_straight", "slow_right", "brake")
 
 EVENTS = (
@@ -12,7 +14,9 @@ EVENTS = (
     "passed_stop",
     "goal",
 )
-HIT_DUCK, HIT_OTHER, OFFROAD, TIMEOUT, STOP_VIOLATION, FULL_STOP, PASSED_STOP, GOAL = (1 << n for n in range(8))
+HIT_DUCK, HIT_OTHER, OFFROAD, TIMEOUT, STOP_VIOLATION, FULL_STOP, PASSED_STOP, GOAL = (
+    1 << n for n in range(8)
+)
 REASONS = {
     HIT_DUCK: "duck_collision",
     HIT_OTHER: "other_collision",
@@ -55,5 +59,6 @@ FEATURES = (
     ("stop_hold_progress", "", "memory"),
 )
 
-DETECTABLE = ("duck", "stop_sign", "sign")
+Kind = Literal["duck", "stop_sign", "sign"]
+DETECTABLE: tuple[Kind, ...] = get_args(Kind)
 DUCK, STOP_SIGN, OTHER_SIGN = range(3)

@@ -42,14 +42,21 @@ def note_stop_sign(rules: Record, out: Record, sign: int, ahead: float, right: f
     """Consider a stop sign that faces the robot, given in the lane frame."""
     line = ahead - rules["sign_to_line_offset"]
     d_stop = max(0.0, line)
-    in_reach = ahead > 0 and abs(right) <= rules["stop_lateral_limit"] and d_stop <= rules["stop_max_distance"]
+    in_reach = (
+        ahead > 0 and abs(right) <= rules["stop_lateral_limit"] and d_stop <= rules["stop_max_distance"]
+    )
     if in_reach and d_stop < out["d_stop"]:
         out["d_stop"], out["line"], out["sign"] = d_stop, line, sign
 
 
 @kernel
 def note_duck(
-    rules: Record, out: Record, at: tuple[float, float], step: tuple[float, float], active: bool, available: bool
+    rules: Record,
+    out: Record,
+    at: tuple[float, float],
+    step: tuple[float, float],
+    active: bool,
+    available: bool,
 ) -> None:
     """Consider a shown duck, whose position and step per tick are (ahead, right) in the lane frame."""
     ahead, right = at
@@ -60,7 +67,11 @@ def note_duck(
         return
     out["duck_distance"], q = distance, out["quantities"]
     behind = rules["duck_detection_forward_only"] != 0 and ahead < 0
-    if behind or abs(right) > rules["duck_detection_corridor_width"] or distance > rules["duck_detection_range"]:
+    if (
+        behind
+        or abs(right) > rules["duck_detection_corridor_width"]
+        or distance > rules["duck_detection_range"]
+    ):
         _no_duck(q)
     else:  # metres per tick minus metres per second, as in the reference
         q[7], q[8], q[9], q[10], q[11] = 1.0, ahead, right, step[0] - out["v"], step[1]
@@ -87,7 +98,10 @@ def project(model: Model, robot: Record, movers: np.ndarray, fx: float, fz: floa
             at = _in_frame(duck["x"] - x, duck["z"] - z, tx, tz)
             moving = _in_frame(step * duck["fx"], step * duck["fz"], tx, tz)
             note_duck(rules, out, at, moving, duck["active"], may_cross(rules, duck))
-        elif thing["label"] == STOP_SIGN and thing["fx"] * tx + thing["fz"] * tz <= -rules["stop_orientation_cos"]:
+        elif (
+            thing["label"] == STOP_SIGN
+            and thing["fx"] * tx + thing["fz"] * tz <= -rules["stop_orientation_cos"]
+        ):
             ahead, right = _in_frame(thing["x"] - x, thing["z"] - z, tx, tz)
             note_stop_sign(rules, out, k, ahead, right)
 

@@ -1,8 +1,7 @@
 """What a step of this world shows to policies, recordings and views. Plain data, with no kernels."""
 
-from typing import Literal
-
 from beliefscope.files import Data
+from beliefscope.sim.duckietown.names import Kind
 
 
 class Pose(Data):
@@ -72,7 +71,7 @@ class LaneReading(Data):
 
 
 class Detection(Data):
-    kind: Literal["duck", "stop_sign", "sign"]
+    kind: Kind
     range: float  # m from the camera
     bearing: float  # rad, to the left
 

@@ -11,7 +11,7 @@ from beliefscope.errors import InputError
 from beliefscope.files import Section, validate
 from beliefscope.sim import scenario as generic
 from beliefscope.sim.duckietown.geometry import CAMERA_FOV_DEG, TICK
-from beliefscope.sim.duckietown.maps import Number, ObjectEntry, Size, Town, find_map, load_map
+from beliefscope.sim.duckietown.maps import Index, Number, ObjectEntry, Size, Town, find_map, load_map
 
 Map = Town
 
@@ -28,7 +28,7 @@ class Environment(Section):
     frame_skip: Annotated[int, Field(ge=1, le=300)] = 6
     accept_start_angle_deg: Positive = 60.0
     user_tile_start: tuple[int, int] | None = None
-    goal_tile: tuple[int, int] | None = None
+    goal_tile: tuple[Index, Index] | None = None
     spawn_attempts: Annotated[int, Field(ge=1, le=10_000)] = 50
     spawn_max_abs_d: Amount | None = None
     spawn_max_abs_phi: Amount | None = None
@@ -154,7 +154,7 @@ class Filter(generic.FilterSection):
     min_slip: Chance = 0.05  # the filter assumes at least this much wheel slip
     position_jitter: Noise = 0.001  # m per sqrt(s)
     duck_surprise: Chance = 0.0005  # per decision, that a waiting duck sets off against its rules
-    assume: dict[str, Any] = {}  # sections in which the filter's model differs from the world
+    assume: dict[str, Any] = Field(default_factory=dict)  # where the filter's model differs from the world
 
 
 class Evaluation(Section):
@@ -174,7 +174,15 @@ class Evaluation(Section):
 
 # Accepted, and left out of recordings: they can hold account names and local paths.
 Unused = Annotated[Any, Field(exclude=True)]
-MODEL_SECTIONS = {"environment", "actions", "state", "continuous_state", "duck_controller", "reward", "sensors"}
+MODEL_SECTIONS = {
+    "environment",
+    "actions",
+    "state",
+    "continuous_state",
+    "duck_controller",
+    "reward",
+    "sensors",
+}
 
 
 class Settings(generic.Settings):
@@ -230,7 +238,9 @@ class Settings(generic.Settings):
         data = generic.override(self.model_dump(include=MODEL_SECTIONS), self.filter.assume)
         assumed = validate(Settings, data, "filter.assume")
         if set(data) - MODEL_SECTIONS or _map_settings(assumed) != _map_settings(self):
-            raise InputError("filter.assume: can change the model's numbers, but not the map or what is on it.")
+            raise InputError(
+                "filter.assume: can change the model's numbers, but not the map or what is on it."
+            )
         return assumed
 
 

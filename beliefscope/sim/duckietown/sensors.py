@@ -19,7 +19,9 @@ NO_LANE = -30.0
 
 
 @kernel
-def _sight(model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, k: int) -> tuple[float, float, float]:
+def _sight(
+    model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, k: int
+) -> tuple[float, float, float]:
     """Object k's range from the camera and its position (ahead, left). The range is -1 if it is unseen."""
     rules = model.rules[0]
     x, z = robot["x"] + CAMERA_AHEAD * fx, robot["z"] + CAMERA_AHEAD * fz
@@ -52,7 +54,8 @@ def observe(model: Model, sensors: Sensors, state: States, rng: np.random.Genera
     on_road, dist, angle = _look(model, state, sights)
     noise, dropped = rng.normal(size=4).tolist(), rng.random() < sensors.lane_dropout
     lane = LaneReading(
-        offset=dist + sensors.lane_offset_noise * noise[0], heading=angle + sensors.lane_heading_noise * noise[1]
+        offset=dist + sensors.lane_offset_noise * noise[0],
+        heading=angle + sensors.lane_heading_noise * noise[1],
     )
     found = []
     for label, (distance, ahead, left) in zip(labels.tolist(), sights.tolist(), strict=True):
@@ -75,8 +78,13 @@ def pack(observation: Observation) -> np.ndarray:
     """An observation as kernels take it. Rows: (lane seen, offset, heading), (distance, turn, 0), then
     (label, range, bearing) for each detection."""
     lane = observation.lane
-    rows = [(1, lane.offset, lane.heading) if lane else (0, 0, 0), (observation.distance, observation.turn, 0)]
-    return np.array(rows + [(DETECTABLE.index(d.kind), d.range, d.bearing) for d in observation.detections], float)
+    rows = [
+        (1, lane.offset, lane.heading) if lane else (0, 0, 0),
+        (observation.distance, observation.turn, 0),
+    ]
+    return np.array(
+        rows + [(DETECTABLE.index(d.kind), d.range, d.bearing) for d in observation.detections], float
+    )
 
 
 @kernel
@@ -85,7 +93,9 @@ def _log_gauss(error: float, noise: float) -> float:
 
 
 @kernel
-def _log_detections(model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, seen: np.ndarray) -> float:
+def _log_detections(
+    model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, seen: np.ndarray
+) -> float:
     """Each object in view costs a miss; each detection is a false alarm, or redeems an object's miss.
 
     This sums over associations, except that it lets two detections claim the same object.
@@ -102,14 +112,20 @@ def _log_detections(model: Model, robot: Record, movers: np.ndarray, fx: float, 
             if model.things[k]["label"] == seen[n, 0]:
                 distance, ahead, left = _sight(model, robot, movers, fx, fz, k)
                 if distance >= 0:
-                    off_bearing = _log_gauss(wrap(seen[n, 2] - math.atan2(left, ahead)), rules["bearing_noise"])
-                    density += peak * math.exp(off_bearing + _log_gauss(seen[n, 1] - distance, rules["range_noise"]))
+                    off_bearing = _log_gauss(
+                        wrap(seen[n, 2] - math.atan2(left, ahead)), rules["bearing_noise"]
+                    )
+                    density += peak * math.exp(
+                        off_bearing + _log_gauss(seen[n, 1] - distance, rules["range_noise"])
+                    )
         total += math.log(density)
     return total
 
 
 @kernel
-def log_likelihood(model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, seen: np.ndarray) -> float:
+def log_likelihood(
+    model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, seen: np.ndarray
+) -> float:
     """Of a packed observation, up to a constant that is the same for every state."""
     rules = model.rules[0]
     total = _log_gauss(seen[1, 0] - robot["travelled"], rules["odometry_distance_noise"])

@@ -59,7 +59,9 @@ def start_tiles(env: Environment, town: Town) -> list[tuple[int, int]]:
         raise InputError(f"The map {env.map_name!r} has no road to start on.")
     if given and given not in road:
         key = "environment.user_tile_start" if env.user_tile_start else "The map's start_tile"
-        raise InputError(f"{key} {list(given)} is not a road tile of {env.map_name!r}. One is {list(road[0])}.")
+        raise InputError(
+            f"{key} {list(given)} is not a road tile of {env.map_name!r}. One is {list(road[0])}."
+        )
     return [given] if given else road
 
 
@@ -78,7 +80,9 @@ def spawn(model: Model, env: Environment, town: Town, tiles: list[tuple[int, int
         if verdict & WITHIN_LIMITS:
             return pose
     limits = env.model_dump(exclude_none=True, exclude={"spawn_attempts"})
-    named = [f"{key}={value}" for key, value in limits.items() if key.startswith(("spawn_", "accept_", "user_"))]
+    named = [
+        f"{key}={value}" for key, value in limits.items() if key.startswith(("spawn_", "accept_", "user_"))
+    ]
     raise InputError(
         f"No start for seed {seed} in {env.spawn_attempts} attempts met the limits: {', '.join(named)}. "
         "Loosen them under 'environment', or raise environment.spawn_attempts."

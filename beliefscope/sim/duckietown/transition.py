@@ -58,12 +58,20 @@ def _reward(rules: Record, robot: Record, out: Record, steering: float) -> None:
         + rules["goal"] * (events & names.GOAL != 0)
         + 0.0  # never a negative zero
     )
-    terms[9] = terms[0] + terms[1] + terms[2] + terms[3] + terms[4] + terms[5] + terms[6] + terms[7] + terms[8]
+    terms[9] = (
+        terms[0] + terms[1] + terms[2] + terms[3] + terms[4] + terms[5] + terms[6] + terms[7] + terms[8]
+    )
 
 
 @kernel
 def transition(
-    model: Model, robot: Record, movers: np.ndarray, command: np.ndarray, luck: Luck, path: np.ndarray, out: Record
+    model: Model,
+    robot: Record,
+    movers: np.ndarray,
+    command: np.ndarray,
+    luck: Luck,
+    path: np.ndarray,
+    out: Record,
 ) -> None:
     """Take one state through one decision, in place. `command` is (v, omega, 1 if continuous else 0)."""
     rules, v, omega = model.rules[0], command[0], command[1]

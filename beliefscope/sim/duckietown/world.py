@@ -22,7 +22,8 @@ from beliefscope.sim.scenario import Scenario
 NO_TAPE, NO_PATH = np.empty(0), np.empty((0, 0, 4))
 EVENT_NAMES = [[name for n, name in enumerate(names.EVENTS) if bits >> n & 1] for bits in range(256)]
 REASON_NAMES = [
-    next((reason for bit, reason in names.REASONS.items() if bits & bit), names.IN_PROGRESS) for bits in range(256)
+    next((reason for bit, reason in names.REASONS.items() if bits & bit), names.IN_PROGRESS)
+    for bits in range(256)
 ]
 
 
@@ -51,7 +52,8 @@ class World:
         self._bounds = *self.low.tolist(), *self.high.tolist()
 
     def start(self, seed: int) -> State:
-        return self.state_at(*spawn(self.model, self.settings.environment, self.town, self._tiles, seed), seed)
+        x, z, heading = spawn(self.model, self.settings.environment, self.town, self._tiles, seed)
+        return self.state_at(x, z, heading, seed)
 
     def state_at(self, x: float, z: float, heading: float, seed: int = 0) -> State:
         """The robot at rest at a pose, and everything else where the map puts it."""
@@ -77,7 +79,9 @@ class World:
                     return np.array([(min(v_max, max(v_min, v)), min(w_max, max(w_min, omega)), 1.0)])
             except (TypeError, ValueError):
                 pass
-        raise InputError(f"{action!r} is not an action. Give a number 0 to 6, its name, or finite (v, omega).")
+        raise InputError(
+            f"{action!r} is not an action. Give a number 0 to 6, its name, or finite (v, omega)."
+        )
 
     def step(self, state: State, action: Any) -> State:
         """The state after one decision. The same state and action always give the same result."""
@@ -99,7 +103,11 @@ class World:
         actions, count = np.asarray(actions), len(states.robots)
         if actions.shape == (count, 2) and np.isfinite(actions).all():
             commands = np.column_stack([actions.astype(np.float32).clip(self.low, self.high), np.ones(count)])
-        elif actions.shape == (count,) and actions.dtype.kind in "iu" and np.all((actions >= 0) & (actions < 7)):
+        elif (
+            actions.shape == (count,)
+            and actions.dtype.kind in "iu"
+            and np.all((actions >= 0) & (actions < 7))
+        ):
             commands = self.commands.take(actions, axis=0)
         else:
             raise InputError(f"Expected {count} action numbers 0 to 6, or {count} finite pairs (v, omega).")
@@ -117,7 +125,13 @@ class World:
         robot, out, path = state.bodies.robots[0], state.outcome[0], state.path[:-1]
         ticks = np.dstack([path[..., 0], path[..., 1], np.arctan2(-path[..., 3], path[..., 2])])
         movers = [
-            Mover(x=m["x"], z=m["z"], heading=math.atan2(-m["fz"], m["fx"]), active=m["active"], shown=m["shown"])
+            Mover(
+                x=m["x"],
+                z=m["z"],
+                heading=math.atan2(-m["fz"], m["fx"]),
+                active=m["active"],
+                shown=m["shown"],
+            )
             for m in state.bodies.movers[0]
         ]
         line = None
@@ -148,7 +162,7 @@ class World:
             name = names.ACTIONS[action]
         values = {key: float(robot[key]) for key in ("x", "z", "heading", "speed")}
         values |= {"v_command": v, "omega_command": omega, "d": float(out["d"]), "phi": float(out["phi"])}
-        crossing = np.count_nonzero(state.bodies.movers["active"])
+        crossing = float(state.bodies.movers["active"].sum())
         return Outcome(
             action=action,
             action_name=name,

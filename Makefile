@@ -1,0 +1,30 @@
+BIN := .venv/bin
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+.PHONY: demo test setup bench pictures pins
+
+demo: setup  ## Simulate lost-duckiebot and write demo.mp4
+	$(BIN)/beliefscope export lost-duckiebot -o demo.mp4 --force
+
+test: setup  ## Lint, check types and imports, and run the tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+setup:  ## Install system packages, uv and the pinned environment, where missing
+	@scripts/setup.sh
+
+bench: setup  ## Measure beside the peers
+	uv pip install --quiet --python .venv --constraints constraints.txt --group bench
+	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python benchmarks/run.py
+
+pictures: setup  ## Redraw the manual's pictures
+	$(BIN)/beliefscope export lost-duckiebot --step 12 -o docs/images/lost-duckiebot.png --force
+	$(BIN)/beliefscope export blind-corner --seed 3 --step 45 --theme light --views truth,belief,features \
+		--size 1600x800 -o docs/images/features.png --force
+
+pins:  ## Move constraints.txt to the newest versions
+	uv pip compile --quiet pyproject.toml --group dev --group bench --universal --python-version 3.11 \
+		--upgrade --no-annotate --no-header -o constraints.txt

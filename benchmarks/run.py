@@ -1,0 +1,213 @@
+"""Measures beliefscope beside its peers, and prints the table in docs/performance.md.
+
+    python benchmarks/run.py [video] [simulator] [filter] [startup]
+
+It needs an X display for the window and for gym-duckietown; `make bench` provides one. Each figure is the
+median of three runs.
+"""
+
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+
+import beliefscope
+from beliefscope.belief.duckietown import Tracker
+from beliefscope.render import video as encoder
+from beliefscope.render.export import frames
+from beliefscope.render.layout import DEFAULT_VIEWS
+from beliefscope.render.style import style_for
+from beliefscope.sim.duckietown.model import States
+from beliefscope.sim.duckietown.world import World
+from beliefscope.sim.scenario import load_scenario
+
+HERE = Path(__file__).parent
+BELIEFSCOPE = Path(sys.executable).with_name("beliefscope")
+PEER_PACKAGES = "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27"
+
+# The command as users run it, which quits once the window has drawn the episode's first frame.
+FIRST_FRAME = """
+import os
+from beliefscope.app import cli, window
+paint = window.Canvas.paintGL
+def paint_then_quit(canvas):
+    paint(canvas)
+    if canvas._viewer.run:
+        canvas.context().functions().glFinish()
+        os._exit(0)
+window.Canvas.paintGL = paint_then_quit
+cli.main()
+"""
+
+
+def median(measure, runs=3):
+    return statistics.median(measure() for _ in range(runs))
+
+
+def seconds(job, *arguments):
+    start = time.perf_counter()
+    job(*arguments)
+    return time.perf_counter() - start
+
+
+def call(*command, **env):
+    return subprocess.run(
+        command, env={**os.environ, **env}, check=True, capture_output=True, text=True
+    ).stdout
+
+
+def command_seconds(*command):
+    return median(lambda: seconds(call, *command))
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+@cache
+def gym_duckietown():
+    """The command that runs the peer, in an environment of its own."""
+    environment = HERE / ".peers" / "gym-duckietown"
+    if not environment.exists():
+        call("uv", "venv", "--no-project", "--python", "3.9", environment)
+    call("uv", "pip", "install", "--no-config", "--python", environment, *PEER_PACKAGES.split())
+    return environment / "bin" / "python", HERE / "peer_gym_duckietown.py"
+
+
+def video(folder):
+    recording, out = folder / "lost.mcap", folder / "lost.mp4"
+    run = beliefscope.run("lost-duckiebot", particles=10_000, output=recording)
+    times, size = np.arange(round(run.duration * 30) + 1) / 30, (1920, 1080)
+    patches = list(frames(run, times, style_for(size, "dark"), DEFAULT_VIEWS))
+
+    def encode_whole_frames():
+        """A few seconds at a time, since the frames are made beforehand and are large."""
+        whole, spent = ([(0, 0, frame.copy())] for frame in encoder.whole_frames(size, patches)), 0
+        while batch := list(itertools.islice(whole, 226)):
+            spent += seconds(encoder.write_video, out, "mp4", size, 30, batch)
+        return spent
+
+    export = BELIEFSCOPE, "export", "-o", out, "--force"
+    simulated = command_seconds(*export, "lost-duckiebot", "--particles", "10000")
+    replayed = command_seconds(*export, recording)
+    blitted = command_seconds(sys.executable, HERE / "peer_matplotlib.py", recording, out)
+    alone = median(encode_whole_frames)
+    patched = median(lambda: seconds(encoder.write_video, out, "mp4", size, 30, patches))
+
+    def rate(spent):
+        return f"{len(times) / spent:.0f} frames/s"
+
+    for name, spent in (
+        ("Video from a recording", replayed),
+        ("Video from a scenario, simulation included", simulated),
+    ):
+        row(
+            name,
+            rate(spent),
+            f"matplotlib, blitted, from the recording: {rate(blitted)}",
+            f"{blitted / spent:.1f}x",
+            "2.5x",
+        )
+        row("", "", f"the encoder alone, given whole frames: {rate(alone)}", f"{alone / spent:.0%}", "70%")
+        row(
+            "",
+            "",
+            f"the encoder alone, given only changed patches: {rate(patched)}",
+            f"{patched / spent:.0%}",
+            "",
+        )
+
+
+def simulator(folder):
+    peer = median(lambda: json.loads(call(*gym_duckietown()).splitlines()[-1]))
+    world, rng = World(load_scenario("stop-and-duck")), np.random.default_rng(0)
+    actions = [row.action for row in beliefscope.run("stop-and-duck", seed=3).rows()][1:]
+    # States from all along a driven episode, so that every kind of tile is met.
+    lap = list(itertools.accumulate(actions, world.step, initial=world.start(3)))
+    picks = rng.integers(len(lap), size=4096)
+    batch = States(*(np.concatenate(arrays)[picks] for arrays in zip(*(s.bodies for s in lap), strict=True)))
+    choices = rng.integers(7, size=(500, len(picks)))
+
+    def step_batches():
+        for key, chosen in enumerate(choices):
+            world.step_batch(batch, chosen, key)
+
+    batched = choices.size / median(lambda: seconds(step_batches))
+    row(
+        "Batched decisions, one core",
+        f"{batched / 1e6:.2f} million/s",
+        f"gym-duckietown: {peer:.0f}/s",
+        f"{batched / peer:,.0f}x",
+        "10,000x",
+    )
+
+    env = gymnasium.make("beliefscope.envs:Duckietown-v0")
+
+    def episode():
+        env.reset(seed=3)
+        return seconds(lambda: [env.step(action) for action in actions])
+
+    single = len(actions) / median(episode, 301)
+    row(
+        "One Gymnasium `step`",
+        f"{single:,.0f}/s",
+        f"gym-duckietown: {peer:.0f}/s",
+        f"{single / peer:,.0f}x",
+        "300x",
+    )
+
+
+def filter_(folder):
+    scenario = load_scenario("stop-and-duck", {"filter.particles": 100_000})
+    steps, world = list(beliefscope.run("stop-and-duck", seed=3)), World(scenario)
+
+    def episode(summarised):
+        tracker, start = Tracker(scenario, 3, steps[0].observation.observation), time.perf_counter()
+        for step in steps[1:]:
+            tracker.update(world.command(step.row.action), step.observation.observation)
+            if summarised:
+                tracker.belief(10_000)
+        return (time.perf_counter() - start) / (len(steps) - 1)
+
+    for name, summarised, target in (
+        ("Filter update, 100,000 particles", False, "5x"),
+        ("The same, with modes and regions", True, ""),
+    ):
+        spent = median(lambda summarised=summarised: episode(summarised))
+        row(name, f"{1000 * spent:.1f} ms", "real time: 200 ms", f"{0.2 / spent:.0f}x", target)
+
+
+def startup(folder):
+    peer, window = command_seconds(*gym_duckietown(), "first-frame"), (sys.executable, "-c", FIRST_FRAME)
+    warm = command_seconds(*window)
+    row(
+        "First frame in the window",
+        f"{warm:.2f} s",
+        f"gym-duckietown: {peer:.2f} s",
+        f"{peer / warm:.1f}x",
+        "2 s",
+    )
+
+    def first_ever():
+        empty = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder), "MESA_SHADER_CACHE_DISABLE": "true"}
+        return seconds(lambda: call(*window, **empty))
+
+    row("The same, with nothing compiled", f"{median(first_ever):.0f} s", "", "", "30 s")
+
+
+if __name__ == "__main__":
+    benchmarks = {"video": video, "simulator": simulator, "filter": filter_, "startup": startup}
+    row("Work", "beliefscope", "Beside", "Ratio", "Target")
+    row(*["---"] * 5)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or benchmarks:
+            benchmarks[name](Path(scratch))

@@ -1,0 +1,142 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import beliefscope
+
+COMMAND = [
+    sys.executable,
+    "-P",
+    "-m",
+    "beliefscope",
+]  # -P: like the installed command, not searching the folder
+HEADLESS = {
+    key: value
+    for key, value in os.environ.items()
+    if key not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+}
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def call(line, **env):
+        options = {
+            "cwd": tmp_path,
+            "env": {**HEADLESS, **env},
+            "capture_output": True,
+            "text": True,
+            "timeout": 120,
+        }
+        return subprocess.run([*COMMAND, *line.split()], **options)
+
+    return call
+
+
+def test_run_info_and_export_with_a_policy_of_ones_own(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def act(percept):\n    print('thinking')\n    return (0.2, -percept.raw.d)"
+    )
+    made = cli(
+        "run stop-and-duck -o a.mcap --policy mine:act --steps 5 --seed 4 --set reward.step_cost=1e0 --json"
+    )
+    facts = json.loads(cli("info a.mcap --json").stdout)
+    assert json.loads(made.stdout) == facts
+    assert (facts["policy"], facts["seed"], facts["decisions"], facts["complete"]) == ("mine:act", 4, 5, True)
+    assert -5 < facts["return"] < -4
+    assert (
+        cli("export a.mcap -o a.mp4 --size 640x360").returncode == 0
+        and (tmp_path / "a.mp4").stat().st_size > 5000
+    )
+    assert "not built in" in cli("run a.mcap -o b.mcap").stderr  # a recording never names code to run
+
+
+def test_info_lists_what_is_bundled_and_the_renderer(cli):
+    facts = json.loads(cli("info --json").stdout)
+    assert (
+        "lost-duckiebot" in facts["scenarios"]
+        and "small_loop" in facts["maps"]
+        and "OpenGL" in facts["renderer"]
+    )
+    assert "250 decisions" in cli("info stop-and-duck").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run stop-and-duk -o a.mcap", "Did you mean 'stop-and-duck'"),
+        ("run stop-and-duck -o a.mcap --set sensors.mis=1", "Did you mean 'miss'"),
+        ("run stop-and-duck -o a.mcap --set sensors", "section.key=value"),
+        ("run stop-and-duck -o a.mcap --particles 0", "filter.particles"),
+        ("run stop-and-duck -o a.mcap --steps 0", "steps"),
+        ("run stop-and-duck -o a.mp4", "beliefscope export"),
+        ("export stop-and-duck -o a.mp4 --size big", "WIDTHxHEIGHT"),
+        ("export gone.mcap -o a.mp4", "gone.mcap: No such file"),
+        ("export gone.mcap -o a.mp4 --seed 1", "--seed cannot apply"),
+        ("exprot stop-and-duck", "Did you mean 'export'"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(cli, tmp_path, line, message):
+    result = cli(line)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert message in result.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it hides Linux's OpenGL drivers")
+def test_without_opengl_one_message_says_what_to_install(cli):
+    hidden = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
+    result = cli("export stop-and-duck -o a.mp4", **hidden)
+    assert (result.returncode, result.stderr.count("\n")) == (
+        1,
+        1,
+    ) and "apt-get install libegl1" in result.stderr
+    assert cli("export stop-and-duck --steps 2 -o a.csv", **hidden).returncode == 0
+    assert "no display" in cli("").stderr
+
+
+def test_a_killed_run_opens_and_says_that_it_is_incomplete(tmp_path):
+    path = tmp_path / "a.mcap"
+    with subprocess.Popen([*COMMAND, "run", "stop-and-duck", "--steps", "100000", "-o", path]) as process:
+        while process.poll() is None and not (path.exists() and path.stat().st_size > 2_000_000):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGKILL)
+    run = beliefscope.load(path)
+    assert run.decisions > 10 and not run.describe()["complete"] and run[-1].row.step == run.decisions
+
+
+def modules_after(code):
+    script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules, file=sys.stderr)"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    return {"numba", "PySide6", "moderngl"} & set(result.stderr.split())
+
+
+def test_heavy_libraries_load_only_when_needed(short):
+    assert not modules_after("import beliefscope")
+    assert not modules_after("from beliefscope.app.cli import main; sys.argv[1:] = ['--help']; main()")
+    replay = f"import beliefscope as b; b.draw(b.load({str(short.path)!r})[1].belief)"
+    assert modules_after(replay) == {"moderngl"}
+
+
+def test_a_programs_numba_settings_are_left_alone():
+    settings = "({k: v for k, v in vars(numba.config).items() if k.isupper()}, dict(os.environ))"
+    code = f"import numba, os, beliefscope; a = {settings}; beliefscope.run(steps=1); assert a == {settings}"
+    assert modules_after(code) == {"numba"}
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="it builds the wheel with uv")
+def test_the_wheel_holds_all_that_it_needs(cli, tmp_path):
+    root = Path(__file__).parents[1]
+    subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path / "dist", root], check=True)
+    shutil.unpack_archive(next(tmp_path.glob("dist/*.whl")), tmp_path / "site", "zip")
+    site = {"PYTHONPATH": str(tmp_path / "site")}
+    (tmp_path / "where.py").write_text(
+        "import beliefscope\nprint(beliefscope.__file__)\nact = lambda percept: 1"
+    )
+    result = cli("export blind-corner --steps 2 --policy where:act -o a.png", **site)
+    assert result.returncode == 0 and str(tmp_path / "site") in result.stdout
