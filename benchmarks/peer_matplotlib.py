@@ -1,9 +1,10 @@
 """The same video drawn with matplotlib, blitted by hand, into the same encoder.
 
-It is written to be quick: backgrounds are drawn once, and the observation and belief panes only once per
-decision. It draws less than beliefscope does: no density, regions, inset, occlusion or legends.
+Backgrounds are drawn once and the moving artists each frame. With `sparing`, the observation and belief
+panes are also drawn only once per decision. It draws less than beliefscope does: no density, regions,
+inset, occlusion or legends.
 
-    python peer_matplotlib.py RECORDING OUTPUT
+    python peer_matplotlib.py RECORDING OUTPUT [sparing]
 """
 
 import sys
@@ -86,7 +87,7 @@ def frames():
         for cursor in cursors:
             cursor.set_xdata([time, time])
             blit(cursor)
-        if index != shown:
+        if index != shown or "sparing" not in sys.argv:
             shown, reading = index, step.observation.observation
             found = np.reshape([(d.range, d.bearing) for d in reading.detections], (-1, 2))
             detections.set_data(-found[:, 0] * np.sin(found[:, 1]), found[:, 0] * np.cos(found[:, 1]))

@@ -99,32 +99,19 @@ def video(folder):
     export = BELIEFSCOPE, "export", "-o", out, "--force"
     simulated = command_seconds(*export, "lost-duckiebot", "--particles", "10000")
     replayed = command_seconds(*export, recording)
-    blitted = command_seconds(sys.executable, HERE / "peer_matplotlib.py", recording, out)
+    peer = sys.executable, HERE / "peer_matplotlib.py", recording, out
+    blitted, sparing = command_seconds(*peer), command_seconds(*peer, "sparing")
     alone = median(encode_whole_frames)
     patched = median(lambda: seconds(encoder.write_video, out, "mp4", size, 30, patches))
 
     def rate(spent):
         return f"{len(times) / spent:.0f} frames/s"
 
-    for name, spent in (
-        ("Video from a recording", replayed),
-        ("Video from a scenario, simulation included", simulated),
-    ):
-        row(
-            name,
-            rate(spent),
-            f"matplotlib, blitted, from the recording: {rate(blitted)}",
-            f"{blitted / spent:.1f}x",
-            "2.5x",
-        )
-        row("", "", f"the encoder alone, given whole frames: {rate(alone)}", f"{alone / spent:.0%}", "70%")
-        row(
-            "",
-            "",
-            f"the encoder alone, given only changed patches: {rate(patched)}",
-            f"{patched / spent:.0%}",
-            "",
-        )
+    for name, spent in ("Video from a recording", replayed), ("Video from a scenario", simulated):
+        row(name, rate(spent), f"matplotlib, blitted: {rate(blitted)}", f"{blitted / spent:.1f}x", "2.5x")
+        row("", "", f"matplotlib, sparing: {rate(sparing)}", f"{sparing / spent:.1f}x", "")
+        row("", "", f"the encoder, whole frames: {rate(alone)}", f"{alone / spent:.0%}", "70%")
+        row("", "", f"the encoder, patches: {rate(patched)}", f"{patched / spent:.0%}", "")
 
 
 def simulator(folder):

@@ -183,13 +183,14 @@ def test_a_cloud_too_large_for_memory_is_refused(tmp_path):
 
 
 def test_the_filter_can_assume_another_model():
-    def radius(assume):
-        run = beliefscope.run(
-            "stop-and-duck", steps=30, policy_input="truth", overrides={"filter.assume": assume}
-        )
-        return run.columns["radius90"][-10:].mean()
+    """Told that the lane sensor is useless, it keeps the prior: uniform over 0.1 m across the lane."""
 
-    assert radius({"actions.wheel_slip": 0.2, "sensors.odometry_distance_noise": 0.1}) > 1.5 * radius({})
+    def spread(assume):
+        run = beliefscope.run("stop-and-duck", steps=1, overrides={"filter.assume": assume})
+        return run[0].belief.belief.particles["position"][:, 0].std()
+
+    assert spread({"sensors.lane_offset_noise": 10}) == pytest.approx(0.1 / math.sqrt(12), rel=0.03)
+    assert spread({}) < 0.021
 
 
 def test_exact_sensors_and_a_world_without_slip_keep_the_filter_alive():

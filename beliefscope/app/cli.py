@@ -122,6 +122,10 @@ def export(
     from beliefscope.episodes.episode import Episode
     from beliefscope.render.export import Export
 
+    if (
+        os.cpu_count() or 1
+    ) <= 2:  # the encoder fills the cores, so Mesa's own threads would only add waiting
+        os.environ.setdefault("LP_NUM_THREADS", "0")
     opened = _open(source, _options(changes, policy, policy_input, seed, steps, particles))
     job = Export(output, views, size, fps, speed, step, theme, force)
     job.check(opened.header.scenario.world)

@@ -30,7 +30,7 @@ def charts(run: Run, time: float, box: Box, style: Style, gap: float) -> Scene:
     for plot in plots:
         x = plot.camera(time, 0)[0]
         line = Lines([(x, plot.box.y), (x, plot.box.bottom)], style.theme.ink, 1.5, name="cursor")
-        cursors.append(Layer(Box(x - 6, plot.box.y, 12, plot.box.h), (line,)))
+        cursors.append(Layer(plot.box, (line,)))
     return Scene(still, tuple(cursors))
 
 

@@ -24,8 +24,11 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
 
 def heading_marks(belief: Belief, theme: Theme, count: int, reach: float) -> list[Mark]:
     """That many particles, picked by weight, each with a whisker `reach` long that shows its heading."""
+    # The picks are offset by an irrational share, so that none falls on the tie between two equal weights.
     reached = np.cumsum(belief.particles["weight"], dtype=float)
-    picks = belief.particles[np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1])]
+    picks = belief.particles[
+        np.searchsorted(reached, (np.arange(count) + np.sqrt(0.5)) / count * reached[-1])
+    ]
     tips = picks["position"] + reach * np.stack([np.cos(picks["heading"]), -np.sin(picks["heading"])], axis=1)
     whiskers = Lines(
         np.stack([picks["position"], tips], axis=1), faded(theme.belief_bright, 0.3), name="headings"

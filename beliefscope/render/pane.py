@@ -124,7 +124,7 @@ def percent(share: float) -> str:
 @lru_cache(maxsize=64)
 def scale_bar(box: Box, style: Style, zoom: float) -> tuple[Mark, ...]:
     """In the bottom left corner of a box, for a camera of `zoom` units per metre."""
-    metres = round_down(min(0.3 * box.w, 140) / zoom)
+    metres = round_down(max(4, min(0.3 * box.w, box.w - 72, 140)) / zoom)
     x, y, end, ink = box.x + 11, box.bottom - 11, box.x + 11 + metres * zoom, style.theme.soft_ink
     bar = Lines([(x, y - 5), (x, y), (end, y), (end, y - 5)], ink, 1.5, name="scale bar")
     return bar, Text((end + 8, y - 3), length(metres), ink, SMALL, name="scale")

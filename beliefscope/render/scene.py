@@ -39,9 +39,11 @@ class Box(NamedTuple):
         return Box(self.x + dx, self.y + dy, self.w - 2 * dx, self.h - 2 * dy)
 
     def overlap(self, other: "Box") -> "Box | None":
-        x, y = max(self.x, other.x), max(self.y, other.y)
-        w, h = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
-        return Box(x, y, w, h) if w > 0 and h > 0 else None
+        (ax, ay, aw, ah), (bx, by, bw, bh) = self, other
+        if ax >= bx + bw or bx >= ax + aw or ay >= by + bh or by >= ay + ah:
+            return None
+        x, y = max(ax, bx), max(ay, by)
+        return Box(x, y, min(ax + aw, bx + bw) - x, min(ay + ah, by + bh) - y)
 
     def union(self, other: "Box") -> "Box":
         x, y = min(self.x, other.x), min(self.y, other.y)
@@ -159,7 +161,7 @@ class Layer:
 
 @dataclass(frozen=True)
 class Scene:
-    """`still` lies under `layers`. The pipeline redraws a layer's box only when it is given a different
+    """`still` lies under `layers`. The pipeline redraws a layer only when it is given a different
     layer object, and everything only when `still` changes, so builders cache what they can."""
 
     still: tuple[Layer, ...] = ()

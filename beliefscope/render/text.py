@@ -35,8 +35,9 @@ def text_width(text: str, pixels: int, bold: bool) -> int:
     return int(_font(pixels, bold).size(_printable(text))[0])
 
 
+@lru_cache(maxsize=512)
 def rasterise(text: str, pixels: int, bold: bool) -> tuple[np.ndarray, int]:
     """Coverage (rows, columns) from 0 to 255, and the row at the middle of a capital letter."""
     font = _font(pixels, bold)
     surface = font.render(_printable(text), True, "white")
-    return pygame.surfarray.array_alpha(surface).T, round(font.get_ascent() - 0.33 * pixels)
+    return pygame.surfarray.array_alpha(surface).T.copy(), round(font.get_ascent() - 0.33 * pixels)

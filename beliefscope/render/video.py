@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
+from functools import lru_cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,9 @@ from av.video.reformatter import Colorspace, VideoReformatter
 Frame = list[tuple[int, int, np.ndarray]]  # x, y and RGBA pixels of each patch; x and y are even
 
 CODECS = {
-    # Our frames are mostly still and never cut, so x264's rate control and look-ahead buy little. A fixed
-    # quantiser takes 40% less time.
-    "mp4": ("libx264", {"preset": "veryfast", "qp": "21", "x264-params": "scenecut=0:b-adapt=0:weightp=0"}),
+    # Our frames are mostly still and never cut, so x264's rate control and look-ahead buy little. Without
+    # them it takes half the time, for a file about 40% larger.
+    "mp4": ("libx264", {"preset": "veryfast", "qp": "21", "x264-params": "scenecut=0:bframes=0:weightp=0"}),
     "webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "row-mt": "1", "crf": "28", "b": "0"}),
 }
 GIF_TICK = Fraction(1, 100)  # s
@@ -34,37 +36,38 @@ def write_video(path: Path, kind: str, size: tuple[int, int], fps: float, frames
         # BT.709, and labelled so: players assume it for HD whatever was used.
         tags = stream.codec_context
         tags.colorspace = tags.color_primaries = tags.color_trc = tags.color_range = 1
-        picture = _Picture(size)
+        file.start_encoding()
 
-        def encode(number: int, frame: Frame) -> None:
+        picture = _Picture(size)
+        pending: deque[Future[Any]] = deque()
+        for number, frame in enumerate(frames):
+            # Converted here: on the encoder's thread, each small call would queue for the interpreter lock.
             updated = picture.update(frame)
             updated.pts = number
-            file.mux(stream.encode(updated))
-
-        pending: deque[Future[None]] = deque()
-        for number, frame in enumerate(frames):
-            pending.append(encoder.submit(encode, number, frame))
+            pending.append(encoder.submit(stream.encode, updated))
             if len(pending) > FRAMES_AHEAD:
-                pending.popleft().result()
+                file.mux(pending.popleft().result())
         for job in pending:
-            job.result()
+            file.mux(job.result())
         file.mux(stream.encode())
 
 
 class _Picture:
-    """The current frame in YUV. Only patches are converted, since whole frames are slow to."""
+    """The current frame in YUV. Converting only the patches is several times faster."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._data = np.zeros((size[1] * 3 // 2, size[0]), np.uint8)
         luma, chroma = np.split(self._data.ravel(), [size[0] * size[1]])
         self._planes = luma.reshape(size[::-1]), *chroma.reshape(2, size[1] // 2, size[0] // 2)
-        self._converters: dict[tuple[int, ...], VideoReformatter] = {}  # one keeps its tables for one size
+        self._queued = cycle(
+            np.empty((FRAMES_AHEAD + 2, *self._data.shape), np.uint8)
+        )  # copies for the encoder
+        self._converter = lru_cache(256)(lambda shape: VideoReformatter())  # each keeps tables for one size
 
     def update(self, frame: Frame) -> av.VideoFrame:
         for x, y, pixels in frame:
             patch = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgba")
-            converter = self._converters.setdefault(pixels.shape, VideoReformatter())
-            patch = converter.reformat(
+            patch = self._converter(pixels.shape).reformat(
                 patch,
                 format="yuv420p",
                 dst_colorspace=Colorspace.ITU709,
@@ -75,7 +78,9 @@ class _Picture:
             for whole, plane, shrink in zip(self._planes, patch.planes, (1, 2, 2), strict=True):
                 rows = np.asarray(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
                 whole[y // shrink :, x // shrink :][: plane.height, : plane.width] = rows
-        return av.VideoFrame.from_numpy_buffer(self._data, "yuv420p")
+        queued = next(self._queued)
+        queued[:] = self._data
+        return av.VideoFrame.from_numpy_buffer(queued, "yuv420p")
 
 
 def whole_frames(size: tuple[int, int], frames: Iterable[Frame]) -> Iterator[np.ndarray]:

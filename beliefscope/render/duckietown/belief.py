@@ -17,9 +17,7 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
     theme, town, belief = style.theme, context.map, context.belief
     frame = pane(box, style, "Belief", "what the agent thinks" if box.w > 470 else "", theme.belief)
     body, footer, camera = frame.body, frame.footer, whole_map(town, frame.body)
-    inset = style.snap(
-        footer._replace(w=min(max(0.2 * footer.w, min(0.44 * footer.w, footer.w - 226)), 1.6 * footer.h))
-    )
+    inset = style.snap(footer._replace(w=min(max(84, min(0.44 * footer.w, footer.w - 226)), 1.6 * footer.h)))
     close = cloud.magnifier(belief, inset, 2 * camera.sx)
     density = cloud.density_marks(belief, theme)
     rings, tags = cloud.mode_marks(belief, theme, camera.sx)
@@ -72,10 +70,11 @@ def _ducks(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label
 def _keys(context: BeliefContext, theme: Theme) -> tuple[Key, ...]:
     summary, ducks = context.belief.summary, context.belief.estimates.ducks
     radius = f"{summary.radius90:.2f} m" if summary.radius90 >= 0.1 else f"{100 * summary.radius90:.1f} cm"
+    drawn = f"{min(HEADINGS, summary.particles)} of {summary.particles:,} drawn"
     keys = [
         Key("outline", theme.belief_bright, "50% region"),
         Key("outline", theme.belief, "90% region", f"within {radius}"),
-        Key("line", faded(theme.belief_bright, 0.4), "headings", f"sample of {summary.particles:,}"),
+        Key("line", faded(theme.belief_bright, 0.4), "particles", drawn),
     ]
     if ducks:
         keys.append(Key("dot", theme.belief, "duck crossing", percent(max(duck.crossing for duck in ducks))))
