@@ -11,4 +11,5 @@ duck_controller:
   inject_stop_if_missing: true
   require_duck: false
 filter:
+  position_jitter: 0.003  # few particles survive the search, so they need more room to spread again
   prior: anywhere  # any place on the road, in the known direction of travel

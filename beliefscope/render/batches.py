@@ -1,7 +1,7 @@
 """A layer as the pipeline draws it: a few batches, in pixels, and the area that they touch."""
 
 import itertools
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ def batches(layer: Layer, style: Style) -> Batches:
     for are_shapes, marks in itertools.groupby(layer.marks, lambda mark: isinstance(mark, Shape)):
         if not are_shapes:
             parts += [_image(mark, camera, style) for mark in marks]
-        elif len(rows := np.concatenate([_rows(mark) for mark in marks])):
+        elif len(rows := np.concatenate([_remembered_rows(mark) for mark in marks])):
             parts.append(rows)
     clip = Box(*style.pixels(layer.box)).overlap(Box(0, 0, *style.size))
     if not (parts and clip and clip.w and clip.h):
@@ -90,6 +90,10 @@ def _stack(a: np.ndarray, b: Any, c: Any, kind: int, color: Any) -> np.ndarray:
 @singledispatch
 def _rows(shape: object) -> np.ndarray:
     raise TypeError(f"{shape!r} is not a shape")
+
+
+# A map's shapes come back frame after frame under a camera that follows the robot.
+_remembered_rows = lru_cache(maxsize=1024)(_rows)
 
 
 @_rows.register

@@ -78,9 +78,17 @@ def _arrange(style: Style, panes: int, with_charts: bool) -> tuple[Box, list[Box
             Box(rest.x, rest.bottom - height, rest.w, height),
             rest._replace(h=rest.h - height - GAP),
         )
-    grids = [rest.grid(n, math.ceil(panes / n), GAP)[:panes] for n in range(1, panes + 1)]
+    grids = [_rows_of(rest, panes, columns) for columns in range(1, panes + 1)]
     roomiest = max(grids, key=lambda boxes: min(boxes[0].w, boxes[0].h - 160), default=[])
     return top, [style.snap(box) for box in roomiest], strip
+
+
+def _rows_of(box: Box, count: int, columns: int) -> list[Box]:
+    """That many boxes in rows. A short last row is stretched to leave no hole."""
+    rows = box.grid(1, math.ceil(count / columns), GAP)
+    return [
+        cell for n, row in enumerate(rows) for cell in row.grid(min(columns, count - n * columns), 1, GAP)
+    ]
 
 
 @lru_cache(maxsize=4)

@@ -106,7 +106,8 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
     if world not in WORLDS:
         raise InputError(f"{source}: world: unknown world {world!r}. {suggest(world, WORLDS)}")
     settings, town = part("sim", world, "scenario").resolve(data, source, path.parent, overrides)
-    return Scenario(path.stem, settings, town)
+    # DuckieMDP keeps each experiment in a folder of its name, as config.yaml.
+    return Scenario(path.resolve().parent.name if path.stem == "config" else path.stem, settings, town)
 
 
 def override(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
     theme, town, belief = style.theme, context.map, context.belief
     frame = pane(box, style, "Belief", "what the agent thinks" if box.w > 470 else "", theme.belief)
     body, footer, camera = frame.body, frame.footer, whole_map(town, frame.body)
-    inset = style.snap(footer._replace(w=min(max(84, min(0.44 * footer.w, footer.w - 226)), 1.6 * footer.h)))
+    inset = style.snap(footer._replace(w=min(max(78, min(0.44 * footer.w, footer.w - 250)), 1.6 * footer.h)))
     close = cloud.magnifier(belief, inset, 2 * camera.sx)
     density = cloud.density_marks(belief, theme)
     rings, tags = cloud.mode_marks(belief, theme, camera.sx)

@@ -1,5 +1,7 @@
 """The robot, ducks, signs and other objects, seen from above. Shapes are given as (ahead, right)."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from beliefscope.render.scene import Color, Lines, Mark, Points, Polygon, arc
@@ -27,6 +29,7 @@ def robot(at: At, color: Color, theme: Theme) -> list[Mark]:
     ]
 
 
+@lru_cache(maxsize=1024)  # most ducks are standing still
 def duck(at: At, radius: float, color: Color, theme: Theme, alpha: float = 1.0) -> list[Mark]:
     body, head, bill = (place(part * radius, *at) for part in (_DUCK_BODY, _DUCK_HEAD, _DUCK_BILL))
     bill_color = theme.truth if color == theme.duck else color

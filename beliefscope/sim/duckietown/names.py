@@ -45,7 +45,7 @@ FEATURES = (
     ("d", "m", "sensor"),
     ("phi", "rad", "sensor"),
     ("v", "m/s", "sensor"),
-    ("kappa", "1/m", "map"),
+    ("kappa", "rad/m", "map"),
     ("stop_present", "", "map"),
     ("d_stop", "m", "map"),
     ("sigma_stop", "", "memory"),
