@@ -9,9 +9,7 @@ import beliefscope
 
 SEEDS = range(50_000, 50_100)
 
-print(
-    "| Scenario | Successes | Stops served | Collisions | Ends within 10 cm | Position RMSE | In the 50% / 90% region |"
-)
+print("| Scenario | Successes | Stops served | Collisions | Ends within 10 cm | RMSE | In 50% / 90% region |")
 print("|---|---|---|---|---|---|---|")
 for name in "stop-and-duck", "blind-corner", "lost-duckiebot":
     count, errors, inside = Counter(), [], []

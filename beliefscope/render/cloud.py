@@ -4,7 +4,7 @@ import numpy as np
 
 from beliefscope.belief.cloud import Belief
 from beliefscope.render.pane import Label, percent
-from beliefscope.render.scene import Box, Camera, Dots, Field, Lines, Mark, Polygon, arc, look_at
+from beliefscope.render.scene import Box, Camera, Dots, Field, Lines, Mark, arc, look_at
 from beliefscope.render.style import Theme, faded
 
 COMPACT = 0.3  # m: a mode that spreads further has no one place to ring
@@ -47,7 +47,9 @@ def mode_marks(belief: Belief, theme: Theme, zoom: float) -> tuple[list[Mark], l
             tags.append(Label(mode.position, f"{percent(mode.mass)}, spread wide", theme.belief_bright, 24))
             continue
         if mode.spread * zoom < 8:
-            rings.append(Polygon(arc(mode.position, 20 / zoom, count=32), None, theme.belief, 1.2))
+            # Dashed and grey, so that it is not taken for a region.
+            dashes = arc(mode.position, 21 / zoom, count=24)[:-1].reshape(-1, 2, 2)
+            rings.append(Lines(dashes, theme.soft_ink, 1.2))
         tags.append(Label(mode.position, percent(mode.mass), theme.belief_bright, 28))
     return rings, tags
 
