@@ -1,5 +1,6 @@
 """Reading users' YAML into validated models, and writing outputs without harming what exists."""
 
+import errno
 import os
 import reprlib
 import secrets
@@ -34,7 +35,12 @@ class Section(Data):
             return {}
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
+                fields = cls.model_fields.items()
+                homes = [
+                    name for name, field in fields if key in getattr(field.annotation, "model_fields", ())
+                ]
+                hint = f"Did you mean '{homes[0]}.{key}'?" if homes else suggest(key, cls.model_fields)
+                raise ValueError(f"unknown key {key!r}. {hint}")
         return data
 
 
@@ -111,5 +117,9 @@ def finished(path: Path, force: bool) -> Iterator[Path]:
         yield scratch
         check_output(path, force)  # the name may have been taken meanwhile
         scratch.replace(path)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:  # name the user's file, not the scratch one
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -42,7 +42,7 @@ class _AnnouncingCache(FunctionCache):
         if found is None and not _AnnouncingCache.announced:
             _AnnouncingCache.announced = True
             logging.getLogger("beliefscope").warning(
-                "Compiling the simulator. This happens once: up to 30 s."
+                "Compiling for first use: up to 30 s. Later starts are quick."
             )
         return found
 

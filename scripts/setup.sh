@@ -40,4 +40,4 @@ if ! uv --version >/dev/null 2>&1; then
 fi
 
 [ -x .venv/bin/python ] || uv venv --quiet --python '>=3.11,<3.14' .venv
-uv pip install --quiet --python .venv --constraints constraints.txt --editable . --group dev
+uv pip install --quiet --compile-bytecode --python .venv --constraints constraints.txt --editable . --group dev

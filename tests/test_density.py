@@ -29,6 +29,7 @@ def test_a_gaussians_regions_have_their_closed_form_area_and_coverage(scale):
     for share, level in ((0.5, belief.summary.level50), (0.9, belief.summary.level90)):
         area = -2 * math.pi * math.log(1 - share) * math.sqrt(np.linalg.det(covariance))
         assert (belief.density(nodes) >= level).sum() * cell == pytest.approx(area, rel=0.04)
+        assert belief.area(level) == pytest.approx(area, rel=0.04)
         assert np.mean(belief.density(fresh) >= level) == pytest.approx(share, abs=0.012)
 
 

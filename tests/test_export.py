@@ -116,6 +116,8 @@ def test_an_interrupted_export_leaves_the_old_file_and_nothing_else(short, tmp_p
         ("a.mp4", {"views": "truth,beleif"}, "Did you mean 'belief'"),
         ("a.mp4", {"size": (100_000, 100)}, "120 to 8192"),
         ("a.mp4", {"fps": 0}, "fps"),
+        ("a.mp4", {"fps": "10"}, "fps"),
+        ("a.png", {"step": 3.5}, "no step 3.5"),
         ("a.mp4", {"speed": float("nan")}, "speed"),
         ("a.mp4", {"theme": "lite"}, "Did you mean 'light'"),
         ("gone/a.mp4", {}, "does not exist"),

@@ -99,11 +99,17 @@ def test_large_clouds_are_kept_whole_only_on_request():
 def test_an_existing_file_survives_unless_forced_by_a_run_that_works(tmp_path):
     path = tmp_path / "evidence.mcap"
     path.write_text("precious")
-    for options in ({}, {"force": True, "policy": lambda percept: 1 / 0}):
+    for options in ({}, {"force": True, "policy": lambda percept: [1, 1, 1][percept.step]}):
         with pytest.raises(InputError):
-            beliefscope.run(steps=1, output=path, **options)
+            beliefscope.run(steps=9, output=path, **options)
         assert path.read_text() == "precious"
     assert beliefscope.run(steps=1, output=path, force=True).decisions == 1
+
+
+def test_a_run_that_fails_keeps_its_steps_and_says_so(tmp_path, caplog):
+    with pytest.raises(InputError, match="at decision 4"):
+        beliefscope.run(output=tmp_path / "a.mcap", policy=lambda percept: [1, 1, 1][percept.step])
+    assert beliefscope.load(tmp_path / "a.mcap").decisions == 3 and "first 3 decisions" in caplog.text
 
 
 def test_it_holds_no_account_names(tmp_path):

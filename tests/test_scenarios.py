@@ -44,6 +44,7 @@ def test_files_as_people_save_them_mean_the_same(tmp_path, text, encoding):
     ("text", "message"),
     [
         ("reward: {alpha_progres: 1}", "reward: unknown key 'alpha_progres'. Did you mean 'alpha_progress'"),
+        ("miss: 0.3", "Did you mean 'sensors.miss'"),
         ("Sensors: {}", "Did you mean 'sensors'"),
         ("actions: {v_fast: '0,4'}", "actions.v_fast: should be a valid number.*'0,4'"),
         ("actions: {v_fast: .nan}", "actions.v_fast: should be a finite number"),
@@ -97,6 +98,18 @@ def test_a_file_inherits_key_by_key_and_overrides_come_last(tmp_path):
     )
     reward = load_scenario(tmp_path / "own.yaml", {"reward.full_stop": 300}).settings.reward
     assert (reward.goal, reward.offroad, reward.full_stop) == (1, 20, 300)
+
+
+@pytest.mark.parametrize("base", ["blind-corner", "blind-corner.yaml"])
+def test_a_file_can_build_on_a_bundled_scenario(tmp_path, base):
+    assert (
+        load_text(tmp_path, f"base_config: {base}").fingerprint == load_scenario("blind-corner").fingerprint
+    )
+
+
+def test_a_tile_that_is_nearly_a_road_gets_a_warning(tmp_path, caplog):
+    town = load_scenario(write_scenario(tmp_path, {"tile_size": 1, "tiles": [["stright/E", "grass"]]})).map
+    assert not town.drivable() and len(caplog.messages) == 1 and "Did you mean 'straight'" in caplog.text
 
 
 def test_the_fingerprint_follows_the_model_and_not_the_agent():

@@ -161,11 +161,9 @@ def test_the_50_percent_outline_is_drawn_where_the_region_ends(short):
 
 
 def test_each_mode_is_labelled_with_its_probability(lost):
-    modes = lost[12].belief.belief.summary.modes
-    assert [label.text for label in scene_of(lost[12].belief).find("label")] == [
-        f"{m.mass:.0%}" for m in modes
-    ]
-    assert len(modes) == 4
+    context = lost[int((lost.columns["modes"] == 4).argmax())].belief
+    masses = [f"{mode.mass:.0%}" for mode in context.belief.summary.modes]
+    assert [label.text for label in scene_of(context).find("label")] == masses and len(masses) == 4
 
 
 def texts(scene):

@@ -110,13 +110,13 @@ def test_clicking_and_dragging_the_scrubber_seeks(qtbot, open_window, lost):
 def test_a_live_run_plays_and_ends_as_its_recording_does(qtbot, open_window, short):
     window = open_window(Episode("stop-and-duck", seed=1, steps=6, particles=500), playing=True)
     qtbot.waitUntil(lambda: not window.viewer.playing, timeout=60_000)
-    assert window.scrubber.maximum() == 6 and not window.status.isVisible()
+    assert window.scrubber.maximum() == 6 and not window.warning.isVisible()
     shows(qtbot, window, short, 1.2)
 
 
 def test_a_failing_policy_is_reported_and_its_steps_are_kept(qtbot, open_window):
     window = open_window(Episode(policy=lambda percept: [1, 1, 1][percept.step], particles=50))
-    qtbot.waitUntil(lambda: "IndexError" in window.status.text(), timeout=60_000)
+    qtbot.waitUntil(lambda: "IndexError" in window.warning.text(), timeout=60_000)
     assert window.scrubber.maximum() == 3
 
 

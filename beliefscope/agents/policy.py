@@ -65,7 +65,7 @@ def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed
             theirs: Any = found() if inspect.isclass(found) else found
 
         def act(percept: Percept) -> Any:
-            with _blamed(name):
+            with _blamed(f"{name}, at decision {percept.step + 1},"):
                 return theirs(percept)
 
         declared = getattr(theirs, "input", None)
@@ -79,7 +79,7 @@ def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed
             else f"{scenario.name}: agent.policy: {name!r} is not built in."
         )
         raise InputError(
-            f"{problem} {suggest(name, built_in)} To run your own, pass --policy module:callable."
+            f"{problem} {suggest(name, built_in)} To run your own, pass --policy file.py:function."
         )
     fed = fed or agent.input
     if fed not in get_args(PolicyInput):

@@ -40,7 +40,9 @@ Particles = Annotated[int | None, _option(help="How many the filter uses; by def
 Set = Annotated[
     list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")
 ]
-Views = Annotated[str, typer.Option(help="Any of truth, observation, belief, features and charts.")]
+Views = Annotated[
+    str, typer.Option(help="Any of truth, observation, belief, features, estimates and charts.")
+]
 Theme = Annotated[str, typer.Option(help="dark or light.")]
 Json = Annotated[bool, _option("--json", help="Print only JSON.")]
 DEFAULT_VIEWS = "truth,observation,belief,charts"
@@ -63,7 +65,10 @@ def view(
     from beliefscope.app.window import show
 
     opened = _open(source, _options(changes, policy, policy_input, seed, steps, particles))
-    show(Viewer(opened, views, theme))
+    viewer = Viewer(opened, views, theme)
+    show(viewer)
+    if viewer.error:  # it was printed when it happened
+        raise typer.Exit(2)
 
 
 @app.command()
@@ -143,7 +148,7 @@ def info(
     """Describe a source. With none, list what is bundled and the OpenGL renderer."""
     from beliefscope.app import report
 
-    report.show(report.installation() if source is None else report.source(source), as_json)
+    report.show(report.installation() if source is None else report.source(source, in_full=as_json), as_json)
 
 
 def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
@@ -216,7 +221,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
     logging.basicConfig(format="%(message)s")
-    arguments = sys.argv[1:]
+    arguments = ["--help"] if sys.argv[1:] == ["help"] else sys.argv[1:]
     try:
         if arguments[:1] == ["--version"]:
             from importlib.metadata import version

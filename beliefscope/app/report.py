@@ -10,6 +10,8 @@ from beliefscope.errors import SetupError
 from beliefscope.sim.scenario import bundled_scenarios, load_scenario
 from beliefscope.worlds import WORLDS, part
 
+UNITS = {"duration": " s", "position_rmse": " m", "final_position_error": " m"}
+
 
 def installation() -> dict[str, Any]:
     from beliefscope.render.pipeline import offscreen
@@ -28,7 +30,7 @@ def installation() -> dict[str, Any]:
     }
 
 
-def source(name: str) -> dict[str, Any]:
+def source(name: str, in_full: bool) -> dict[str, Any]:
     if is_recording(name):
         return {"recording": name, **Run(name).describe()}
     scenario = load_scenario(name)
@@ -45,7 +47,7 @@ def source(name: str) -> dict[str, Any]:
         "time_limit": f"{settings.horizon} decisions of {settings.period:.3g} s",
         "map": "{} by {} tiles".format(*scenario.map.shape),
         "objects": dict(Counter(thing.kind for thing in scenario.map.objects)),
-        "sensors": settings.sensors.model_dump(),
+        **({"settings": settings.model_dump(mode="json")} if in_full else {}),
     }
 
 
@@ -58,9 +60,9 @@ def _table(facts: dict[str, Any], indent: str = "") -> str:
     for key, value in facts.items():
         name = key if indent else key.replace("_", " ")
         if isinstance(value, dict) and value:
-            lines += [name, _table(value, "  ")]
+            lines += [indent + _plain(name), _table(value, indent + "  ")]
         elif value != "":
-            lines.append(f"{indent}{_plain(name):{width}}  {_plain(value)}")
+            lines.append(f"{indent}{_plain(name):{width}}  {_plain(value)}{UNITS.get(key, '')}")
     return "\n".join(lines)
 
 
@@ -69,5 +71,7 @@ def _plain(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.6g}"
-    text = ", ".join(value) or "none" if isinstance(value, list | dict) else str(value)
+    if value in (None, [], {}):
+        return "none"
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     return "".join(c if c.isprintable() else " " for c in text)  # a file's text must not steer the terminal

@@ -56,12 +56,17 @@ class Viewer:
         return self.run.duration if self.run else 0.0
 
     @property
-    def status(self) -> str:
-        if self.error:
-            return self.error
-        if self.simulating:
-            return f"Simulating: {self.last_step} of {self.header.scenario.settings.horizon} decisions"
-        return "" if self.run and self.run.complete else "This recording stops before its episode ended."
+    def clock(self) -> str:
+        return (
+            f"{self.time:.1f} s, simulating"
+            if self.simulating
+            else f"{self.time:.1f} / {self.duration:.1f} s"
+        )
+
+    @property
+    def warning(self) -> str:
+        cut_short = self.run and not self.run.complete and not self.simulating
+        return self.error or ("This recording stops before its episode ended." if cut_short else "")
 
     def toggle(self) -> None:
         """Play or pause. At the end, play again from the start."""
@@ -98,7 +103,7 @@ class Viewer:
             except InputError as error:  # a damaged step
                 message = str(error)
         else:
-            message = self.error or STARTING
+            message = "" if self.error else STARTING
         text = Text(
             style.page.centre, style.shorten(message, style.page.w - 40, 26), style.theme.soft_ink, 26, 0.5
         )

@@ -35,6 +35,7 @@ ICONS: dict[str, list[tuple[float, ...]]] = {
 }
 STYLE_SHEET = """
 QWidget {{ background: {page}; color: {soft_ink}; font-family: "Source Sans Pro"; font-size: 15px; }}
+QLabel#warning {{ background: {card}; color: {ink}; border-left: 4px solid {stop}; padding: 10px 14px; }}
 QToolButton {{ background: {card}; border: 1px solid {rule}; border-radius: 6px; padding: 6px 10px; }}
 QToolButton:hover {{ background: {rule}; }}
 QToolTip {{ background: {card}; color: {ink}; border: 1px solid {rule}; }}
@@ -93,20 +94,22 @@ class Window(QtWidgets.QWidget):
         self.scrubber.setStyle(self._jump)
         self.scrubber.setAccessibleName("Decision")
         self.scrubber.valueChanged.connect(viewer.seek)
-        self.clock, self.status = QtWidgets.QLabel(), QtWidgets.QLabel()
-        self.clock.setMinimumWidth(104)
+        self.clock, self.warning = QtWidgets.QLabel(), QtWidgets.QLabel()
+        self.clock.setMinimumWidth(118)
         self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.status.setTextFormat(Qt.TextFormat.PlainText)  # errors quote users' text
-        self.status.setWordWrap(True)
+        self.warning.setTextFormat(Qt.TextFormat.PlainText)  # errors quote users' text
+        self.warning.setWordWrap(True)
+        self.warning.setObjectName("warning")
 
         bar = QtWidgets.QHBoxLayout()
         bar.setContentsMargins(12, 0, 14, 10)
         bar.setSpacing(8)
-        for widget in (self.back, self.play, self.forward, self.scrubber, self.status, self.clock):
+        for widget in (self.back, self.play, self.forward, self.scrubber, self.clock):
             bar.addWidget(widget, stretch=widget is self.scrubber)
         page = QtWidgets.QVBoxLayout(self)
         page.setContentsMargins(0, 0, 0, 0)
         page.setSpacing(0)
+        page.addWidget(self.warning)
         page.addWidget(self.canvas, stretch=1)
         page.addLayout(bar)
 
@@ -131,9 +134,9 @@ class Window(QtWidgets.QWidget):
         if self.play.text() != (offered := "pause" if viewer.playing else "play"):
             self.play.setText(offered)
             self.play.setIcon(self._icons[offered])
-        self.clock.setText(f"{viewer.time:.1f} / {viewer.duration:.1f} s")
-        self.status.setText(viewer.status)
-        self.status.setVisible(bool(viewer.status))
+        self.clock.setText(viewer.clock)
+        self.warning.setText(viewer.warning)
+        self.warning.setVisible(bool(viewer.warning))
 
     def _button(self, icon: str, tip: str, key: str, act: Any) -> QtWidgets.QToolButton:
         button = QtWidgets.QToolButton()

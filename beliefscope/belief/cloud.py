@@ -7,6 +7,7 @@ import numpy as np
 
 from beliefscope.files import Data
 
+MAX_MODES = 12
 GRID = 96
 # The density over one group of particles, on a grid that lies along the group's own axes.
 PATCH = np.dtype(
@@ -49,6 +50,14 @@ class Belief:
     def sampled(self) -> bool:
         """Whether `particles` is a sample of the cloud, not all of it."""
         return len(self.particles) < self.summary.particles
+
+    def area(self, level: float) -> float:
+        """Square metres where the density is at least `level`."""
+        nodes = [
+            np.count_nonzero(patch["values"].astype(np.float32) * patch["peak"] >= level)
+            for patch in self.patches
+        ]
+        return float(np.abs(np.linalg.det(self.patches["axes"])) @ nodes)
 
     def density(self, points: np.ndarray) -> np.ndarray:
         """Probability per square metre at points (n, 2), interpolated as it is drawn."""

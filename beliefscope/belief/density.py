@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.belief.cloud import GRID, PARTICLE, PATCH, Belief, Mode, Summary
+from beliefscope.belief.cloud import GRID, MAX_MODES, PARTICLE, PATCH, Belief, Mode, Summary
 from beliefscope.belief.particles import effective_size, systematic
 from beliefscope.jit import entry
 
-MAX_MODES = 12
 MIN_MASS = 0.002  # a lighter group is neither a mode nor drawn
 CORE_MASS = 0.001  # only cells this heavy join a group together; lighter ones attach to the nearest
 MAX_CELLS = 256  # a side, when looking for groups

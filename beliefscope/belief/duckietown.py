@@ -13,10 +13,10 @@ from beliefscope.sim.duckietown import sensors
 from beliefscope.sim.duckietown.lanes import beside_lane, forward, lanes_under
 from beliefscope.sim.duckietown.model import MOVER, ROBOT, Model, States
 from beliefscope.sim.duckietown.motion import advance, set_off
-from beliefscope.sim.duckietown.records import DuckBelief, Estimates, Observation, Place
+from beliefscope.sim.duckietown.records import DuckBelief, Estimates, Observation, Place, Pose
 from beliefscope.sim.duckietown.spawn import PLAUSIBLE, WITHIN_LIMITS, judge_start, start_tiles
 from beliefscope.sim.duckietown.transition import read_state
-from beliefscope.sim.duckietown.world import NO_PATH, NO_TAPE, World, projection
+from beliefscope.sim.duckietown.world import NO_PATH, NO_TAPE, World, mover_of, projection
 from beliefscope.sim.random import Stream, fold, normals, stream_key, uniform
 from beliefscope.sim.scenario import Scenario
 
@@ -182,7 +182,10 @@ class Tracker:
             ducks.append(belief)
         read_state(self._world.model, estimate, self.filter.updates > 0, self._estimate.outcome)
 
-        estimates = Estimates(ducks=tuple(ducks), projection=projection(self._estimate.outcome))
+        bots = tuple(Pose(**vars(mover_of(bot))) for bot in np.delete(movers[0], self._ducks))
+        estimates = Estimates(
+            ducks=tuple(ducks), duckiebots=bots, projection=projection(self._estimate.outcome)
+        )
         return Belief(summary, patches, density.pack(poses, weights, keep, self._key), estimates)
 
 

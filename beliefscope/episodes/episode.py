@@ -1,11 +1,14 @@
 """From a SOURCE and the user's options to a recorded episode."""
 
 import itertools
+import logging
 import math
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +17,9 @@ from beliefscope.episodes.container import StepWriter
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import Header, Progress
 from beliefscope.errors import InputError
-from beliefscope.files import check_output
+from beliefscope.files import check_output, finished
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
+from beliefscope.worlds import part
 
 KEPT_PARTICLES = 10_000
 
@@ -37,21 +41,29 @@ class Episode:
         output: str | Path | None = None,
         force: bool = False,
     ) -> None:
-        changes = dict(overrides or {})
-        changes |= {key: n for key, n in (("seed", seed), ("filter.particles", particles)) if n is not None}
         if is_recording(source):
             header = Run(str(source)).header
+            if policy is None and header.policy not in part("agents", header.scenario.world).POLICIES:
+                fix = "Name it again with --policy, since a recording never runs code."
+                raise InputError(
+                    f"{source}: was made with a policy that is not built in, {header.policy}. {fix}"
+                )
             source = header.scenario.changed(
                 {"agent": {"policy": header.policy, "input": header.policy_input}}
             )
-        scenario = load_scenario(source, changes)
+        scenario = load_scenario(source, overrides)
+        changes = {key: n for key, n in (("seed", seed), ("filter.particles", particles)) if n is not None}
         if steps is not None:
-            if not 1 <= steps <= MAX_DECISIONS:
-                raise InputError(f"steps: should be from 1 to {MAX_DECISIONS:,}, not {steps}.")
-            scenario = scenario.changed(scenario.settings.time_limit(steps))
+            if not (isinstance(steps, Integral) and 1 <= steps <= MAX_DECISIONS):
+                raise InputError(
+                    f"steps: should be a whole number from 1 to {MAX_DECISIONS:,}, not {steps!r}."
+                )
+            changes |= scenario.settings.time_limit(int(steps))
+        scenario = load_scenario(scenario, changes)
         self._policy = load_policy(scenario, policy, policy_input)
         self._keep, self._force = math.inf if all_particles else KEPT_PARTICLES, force
         self.header = Header(scenario, scenario.fingerprint, self._policy.name, self._policy.input)
+        self._named = output is not None
         if output is None:
             self.path = Path(tempfile.mkdtemp(prefix="beliefscope-")) / "run.mcap"
             weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
@@ -65,16 +77,24 @@ class Episode:
         from beliefscope.episodes.loop import simulate
 
         records = simulate(self.header.scenario, self._policy, self._keep)
-        # A bad start or a broken policy shows by the first decision, before an old file is touched.
-        first = list(itertools.islice(records, 2))
-        if self._force:
-            self.path.unlink(missing_ok=True)
-        with self.path.open("xb") as stream:
-            writer = StepWriter(stream, self.header)
+        first = list(itertools.islice(records, 2))  # a bad start or a broken policy leaves no file
+        # An old file gives way only to a whole episode. A new name is written directly, to outlast a crash.
+        replacing = self._force and self.path.exists()
+        with (
+            finished(self.path, True) if replacing else nullcontext(self.path) as path,
+            path.open("xb") as stream,
+        ):
+            writer, step = StepWriter(stream, self.header), 0
             try:
                 for record in itertools.chain(first, records):
                     writer.add(record)
-                    yield record.row.step
+                    step = record.row.step
+                    yield step
+            except BaseException:
+                if self._named:
+                    kept = "is unchanged" if replacing else f"holds the first {step} decisions"
+                    logging.getLogger("beliefscope").warning(f"Stopped early: {self.path} {kept}.")
+                raise
             finally:
                 writer.finish()
 

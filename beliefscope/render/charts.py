@@ -22,6 +22,7 @@ class Chart(NamedTuple):
     limits: tuple[float, float]
     ticks: Sequence[Tick]
     marks: Sequence[Mark]  # in seconds and the chart's own values
+    rules: Sequence[float] = ()  # where grid lines go, if not at the ticks
 
 
 def charts(run: Run, time: float, box: Box, style: Style, gap: float) -> Scene:
@@ -69,10 +70,11 @@ def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Laye
     camera = Camera(
         plot.w / duration, -plot.h / (high - low), plot.x, plot.bottom + plot.h * low / (high - low)
     )
+    for value in chart.rules or [value for value, _ in chart.ticks]:
+        marks.append(Lines([camera(0, value), camera(duration, value)], theme.rule))
     above = math.inf
     for value, text in chart.ticks:
         y = camera(0, value)[1]
-        marks.append(Lines([(plot.x, y), (plot.right, y)], theme.rule))
         if above - y >= SMALL + 1:
             marks.append(Text((plot.x - 8, y), text, theme.soft_ink, SMALL, 1))
             above = y

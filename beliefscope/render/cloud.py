@@ -4,7 +4,7 @@ import numpy as np
 
 from beliefscope.belief.cloud import Belief
 from beliefscope.render.pane import Label, percent
-from beliefscope.render.scene import Box, Camera, Dots, Field, Lines, Mark, arc, look_at
+from beliefscope.render.scene import Box, Camera, Field, Lines, Mark, arc, look_at
 from beliefscope.render.style import Theme, faded
 
 COMPACT = 0.3  # m: a mode that spreads further has no one place to ring
@@ -23,17 +23,16 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
 
 
 def heading_marks(belief: Belief, theme: Theme, count: int, reach: float) -> list[Mark]:
-    """That many particles, picked by weight, each with a whisker `reach` long that shows its heading."""
+    """That many particles, picked by weight, each as the tip of an arrowhead `reach` long."""
     # The picks are offset by an irrational share, so that none falls on the tie between two equal weights.
     reached = np.cumsum(belief.particles["weight"], dtype=float)
     picks = belief.particles[
         np.searchsorted(reached, (np.arange(count) + np.sqrt(0.5)) / count * reached[-1])
     ]
-    tips = picks["position"] + reach * np.stack([np.cos(picks["heading"]), -np.sin(picks["heading"])], axis=1)
-    whiskers = Lines(
-        np.stack([picks["position"], tips], axis=1), faded(theme.belief_bright, 0.3), name="headings"
-    )
-    return [whiskers, Dots(picks["position"], faded(theme.belief_bright, 0.6), 1.1)]
+    tips, barbs = picks["position"], picks["heading"][:, None] + (0.45, -0.45)
+    ends = tips[:, None] - reach * np.stack([np.cos(barbs), -np.sin(barbs)], axis=2)
+    segments = np.stack([tips.repeat(2, axis=0), ends.reshape(-1, 2)], axis=1)
+    return [Lines(segments, faded(theme.belief_bright, 0.45), name="headings")]
 
 
 def mode_marks(belief: Belief, theme: Theme, zoom: float) -> tuple[list[Mark], list[Label]]:

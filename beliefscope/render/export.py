@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -69,12 +70,12 @@ class Export:
         if self.kind not in KINDS:
             raise InputError(f"{self.path}: cannot export that. End the name in .{', .'.join(KINDS)}.")
         limit = video.GIF_MAX_FPS if self.kind == "gif" else MAX_FPS
-        if self.fps is not None and not 0.1 <= self.fps <= limit:
-            raise InputError(f"fps: should be from 0.1 to {limit} for a .{self.kind}, not {self.fps}.")
-        if not 0.001 <= self.speed <= 10_000:
-            raise InputError(f"speed: should be from 0.001 to 10,000, not {self.speed}.")
+        if self.fps is not None and not (isinstance(self.fps, Real) and 0.1 <= self.fps <= limit):
+            raise InputError(f"fps: should be from 0.1 to {limit} for a .{self.kind}, not {self.fps!r}.")
+        if not (isinstance(self.speed, Real) and 0.001 <= self.speed <= 10_000):
+            raise InputError(f"speed: should be from 0.001 to 10,000, not {self.speed!r}.")
         if self.step is not None and self.kind != "png":
-            raise InputError("step: picks the moment of a .png. To shorten an episode, use --steps.")
+            raise InputError("step: picks the moment of a .png. Other files hold the whole episode.")
         check_output(self.path, self.force)
         views, _ = check_views(world, self.views), self.style
         if self.kind != "csv":
@@ -97,8 +98,8 @@ class Export:
         import imageio.v3  # slow to load, and only stills need it
 
         step = run.decisions if self.step is None else self.step
-        if not -len(run) <= step < len(run):
-            raise InputError(f"step: there is no step {step}. This run has steps 0 to {run.decisions}.")
+        if step not in range(-len(run), len(run)):
+            raise InputError(f"step: there is no step {step!r}. This run has steps 0 to {run.decisions}.")
         pixels = picture(frame(run, step % len(run) * run.period, self.style, views), self.style)
         imageio.v3.imwrite(path, pixels, extension=".png", plugin="pillow", compress_level=3)
 

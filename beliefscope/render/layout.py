@@ -79,7 +79,7 @@ def _arrange(style: Style, panes: int, with_charts: bool) -> tuple[Box, list[Box
             rest._replace(h=rest.h - height - GAP),
         )
     grids = [_rows_of(rest, panes, columns) for columns in range(1, panes + 1)]
-    roomiest = max(grids, key=lambda boxes: min(boxes[0].w, boxes[0].h - 160), default=[])
+    roomiest = max(grids, key=lambda boxes: min(0.75 * boxes[0].w, boxes[0].h - 160), default=[])
     return top, [style.snap(box) for box in roomiest], strip
 
 
@@ -112,12 +112,12 @@ def _header(run: Run, time: float, box: Box, style: Style) -> Scene:
     index = run.step_at(time)
     row = run[index].row
     if index < run.decisions:
-        doing = "action", run[index + 1].row.action_name
+        doing = "next action", run[index + 1].row.action_name
     else:
         doing = "ended", row.reason if run.complete else "recording stops"
     readouts = [
         ("time", f"{time:.2f} s", 84 + 12 * len(f"{run.duration:.0f}")),
-        ("decision", f"{index} / {run.decisions}", 44 + 22 * len(str(run.decisions))),
+        ("decision", f"{index} / {run.decisions}", 50 + 22 * max(2, len(str(run.decisions)))),
         (doing[0], doing[1].replace("_", " "), 186),
         ("return", signed(row.total_reward, 1), 104),
     ]

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from beliefscope.render.scene import (
     Box,
     Camera,
@@ -64,7 +66,7 @@ def pane(box: Box, style: Style, title: str, note: str, hue: Color, footer: bool
 class Key(NamedTuple):
     """A line of a legend."""
 
-    swatch: str  # "line", "dot", "area", "outline", or "" for none
+    swatch: str  # "line", "arrow", "hatch", "dot", "area", "outline", or "" for none
     color: Color
     label: str
     value: str = ""
@@ -75,6 +77,8 @@ def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
     square = Box(x + 1, y - 6, 16, 12).corners
     samples: dict[str, Mark] = {
         "line": Lines([(x + 1, y), (x + 17, y)], color, 3),
+        "arrow": Lines([(x + 4, y - 4.5), (x + 14, y), (x + 4, y + 4.5)], color, 1.2),
+        "hatch": Lines([[(x + n, y + 6), (x + n + 8, y - 6)] for n in (0, 5, 10)], color, 1.2),
         "dot": Dots((x + 9, y), color, 6),
         "area": Polygon(square, faded(color, 0.25), faded(color, 0.7)),
         "outline": Polygon(square, None, color, 2),
@@ -127,7 +131,13 @@ def scale_bar(box: Box, style: Style, zoom: float) -> tuple[Mark, ...]:
     metres = round_down(max(4, min(0.3 * box.w, box.w - 72, 140)) / zoom)
     x, y, end, ink = box.x + 11, box.bottom - 11, box.x + 11 + metres * zoom, style.theme.soft_ink
     bar = Lines([(x, y - 5), (x, y), (end, y), (end, y - 5)], ink, 1.5, name="scale bar")
-    return bar, Text((end + 8, y - 3), length(metres), ink, SMALL, name="scale")
+    # It may lie over a busy picture.
+    ends = [(x, y - 2), (end + 8 + style.width(length(metres), SMALL) - 4, y - 2)]
+    return (
+        Lines(ends, faded(style.theme.well, 0.75), 19),
+        bar,
+        Text((end + 8, y - 3), length(metres), ink, SMALL, name="scale"),
+    )
 
 
 class Label(NamedTuple):
@@ -164,6 +174,8 @@ def labels(
             if inside and not any(tag.overlap(other) for other in used):
                 used.append(tag)
                 spine = [(tag.x + h / 2, tag.centre[1]), (tag.right - h / 2, tag.centre[1])]
+                near = np.clip((x, y), (tag.x, tag.y), (tag.right, tag.bottom))
+                tags.append(Lines([near, (near + np.array((x, y))) / 2], faded(label.color, 0.6)))
                 tags.append(Lines(spine, faded(style.theme.page, 0.82), h))
                 texts.append(Text(tag.centre, label.text, label.color, SMALL, 0.5, bold=True, name="label"))
                 break

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, RootModel
 
 from beliefscope.errors import InputError, suggest
 from beliefscope.files import Section, read_yaml, validate
@@ -92,7 +92,7 @@ def bundled_scenarios() -> list[str]:
 
 def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | None = None) -> Scenario:
     """Read a scenario file or a bundled scenario. `overrides` maps "section.key" to a value."""
-    overrides = overrides or {}
+    overrides = validate(RootModel[dict[str, Any]], overrides or {}, "overrides").root
     if isinstance(source, Scenario):
         return source.changed(overrides) if overrides else source
     path = Path(source)
@@ -112,6 +112,7 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
 
 def override(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in overrides.items():
+        value = str(value) if isinstance(value, Path) else value
         for key in reversed(name.split(".")):
             value = {key: value}
         data = merge(data, value)
@@ -132,9 +133,14 @@ def _inherit(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
     base = data.pop("base_config", None)
     if base is None:
         return data
-    if not (path.parent / str(base)).is_file():
-        raise InputError(f"{path}: base_config: there is no file {str(base)!r} beside it.")
+    choices = path.parent / str(base), BUNDLED / f"{str(base).removesuffix('.yaml')}.yaml"
+    found = next(filter(Path.is_file, choices), None)
+    if found is None:
+        hint = suggest(base, bundled_scenarios())
+        raise InputError(
+            f"{path}: base_config: no file {base!r} beside it, and no such bundled scenario. {hint}"
+        )
     sections = {
         key: value for key, value in data.items() if value is not None
     }  # an empty one changes nothing
-    return dict(merge(_inherit(path.parent / str(base), (*heirs, path.resolve())), sections))
+    return dict(merge(_inherit(found, (*heirs, path.resolve())), sections))

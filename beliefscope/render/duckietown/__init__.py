@@ -14,4 +14,5 @@ VIEWS = {
     "observation": {"observation": observation_view},
     "belief": {"belief": belief_view},
     "features": {"latent": features.from_truth, "belief": features.from_belief},
+    "estimates": {"belief": features.from_belief},
 }

@@ -27,10 +27,6 @@ def actions(run: Run, style: Style) -> Chart:
         held(time, 1.7 + 1.3 * columns["v_command"] / limits.v_fast, 1.7, color, "speed"),
         held(time, 0.7 + 0.7 * columns["omega_command"] / limits.w0, 0.7, color, "turn"),
     ]
-    return Chart(
-        "Actions",
-        [*keys, Key("", color, "up is a left turn")],
-        (0, 3.4),
-        [(0.7, "turn"), (2.35, "speed")],
-        [*marks, *pins],
-    )
+    keys.append(Key("", color, f"up to {limits.v_fast:g} m/s, {limits.w0:g} rad/s"))
+    ticks = [(0.15, "right"), (1.28, "left"), (2.42, "speed")]
+    return Chart("Actions", keys, (0, 3.4), ticks, [*marks, *pins], rules=(0.7, 1.7))

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from beliefscope.belief.cloud import MAX_MODES
 from beliefscope.episodes.contexts import BeliefContext
 from beliefscope.render import cloud
 from beliefscope.render.duckietown import figures
@@ -21,12 +22,12 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
     close = cloud.magnifier(belief, inset, 2 * camera.sx)
     density = cloud.density_marks(belief, theme)
     rings, tags = cloud.mode_marks(belief, theme, camera.sx)
-    ducks, duck_tags = _ducks(context, theme)
+    ducks, duck_tags = _movers(context, theme)
 
     lens = Polygon(close.sees(inset).corners, None, faded(theme.soft_ink, 0.45), name="magnified area")
-    far = (*ducks, lens, *cloud.heading_marks(belief, theme, HEADINGS, 12 / camera.sx), *rings, *density)
+    far = (*ducks, lens, *cloud.heading_marks(belief, theme, HEADINGS, 7 / camera.sx), *rings, *density)
     near = (*ground(town, muted(theme), close.sees(inset)), *density)
-    near += (*cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 11 / close.sx),)
+    near += (*cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 7 / close.sx),)
     layers = (
         Layer(body, far, camera, name="map"),
         Layer(body, tuple(labels(body._replace(h=body.h - SCALE_ROOM), style, camera, tags + duck_tags))),
@@ -49,8 +50,8 @@ def _blank(box: Box, theme: Theme) -> Layer:
     return Layer(box, (well(box, theme.well),))
 
 
-def _ducks(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label]]:
-    """Each place that a duck may be, as solid as it is likely."""
+def _movers(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label]]:
+    """Each place that a duck may be, as solid as it is likely; and the other Duckiebots."""
     marks: list[Mark] = []
     tags = []
     things = [thing for thing in context.map.movers if thing.is_duck]
@@ -64,18 +65,30 @@ def _ducks(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label
         tags += [
             Label((where.x, where.z), f"duck {percent(where.probability)}", theme.belief) for where in likely
         ]
+    drivers = [thing for thing in context.map.movers if thing.drives]
+    for thing, bot in zip(drivers, context.belief.estimates.duckiebots, strict=True):
+        marks += figures.fixture(thing, (bot.x, bot.z, bot.heading), theme)
     return marks, tags
 
 
+def _area(square_metres: float) -> str:
+    square_cm = 1e4 * square_metres
+    return f"{square_metres:.2f} m²" if square_cm >= 1000 else f"{square_cm:.{int(square_cm < 10)}f} cm²"
+
+
 def _keys(context: BeliefContext, theme: Theme) -> tuple[Key, ...]:
-    summary, ducks = context.belief.summary, context.belief.estimates.ducks
-    radius = f"{summary.radius90:.2f} m" if summary.radius90 >= 0.1 else f"{100 * summary.radius90:.1f} cm"
-    drawn = f"{min(HEADINGS, summary.particles)} of {summary.particles:,} drawn"
+    belief = context.belief
+    summary, ducks, modes = belief.summary, belief.estimates.ducks, len(belief.summary.modes)
     keys = [
-        Key("outline", theme.belief_bright, "50% region"),
-        Key("outline", theme.belief, "90% region", f"within {radius}"),
-        Key("line", faded(theme.belief_bright, 0.4), "particles", drawn),
+        Key("outline", theme.belief_bright, "50% region", _area(belief.area(summary.level50))),
+        Key("outline", theme.belief, "90% region", _area(belief.area(summary.level90))),
+        Key(
+            "arrow",
+            theme.belief_bright,
+            "particles",
+            f"{min(HEADINGS, summary.particles)} of {summary.particles:,}",
+        ),
     ]
     if ducks:
         keys.append(Key("dot", theme.belief, "duck crossing", percent(max(duck.crossing for duck in ducks))))
-    return (*keys, Key("", theme.belief, "modes", str(len(summary.modes))))
+    return (*keys, Key("", theme.belief, "modes", f"{modes} or more" if modes == MAX_MODES else str(modes)))

@@ -53,7 +53,7 @@ def sign(x: float, z: float, radius: float, is_stop: bool, color: Color, ink: Co
 def fixture(thing: Thing, at: At, theme: Theme) -> list[Mark]:
     """Any object but a duck, at its real footprint, with a little detail to tell the kinds apart."""
     x0, x1, z0, z1, _ = thing.extents
-    edge = mix(theme.thing, theme.ink, 0.25)
+    edge = theme.ink if thing.drives else mix(theme.thing, theme.ink, 0.25)
     if thing.is_sign:
         facing = Lines(place([(0, 0), (1.9 * z1, 0)], *at), edge, 1.5)
         is_stop = thing.kind == "sign_stop"

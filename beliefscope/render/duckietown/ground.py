@@ -26,7 +26,7 @@ def muted(theme: Theme) -> Theme:
         "ground": 0.4,
         "grass": 0.5,
         "paint": 0.7,
-        "centre_paint": 0.7,
+        "centre_paint": 0.6,
         "thing": 0.5,
         "tree": 0.5,
     }

@@ -43,7 +43,7 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
         Key("line", theme.observation, "lane offset, heading", lane),
         Key("dot", theme.observation, "detections", str(len(seen.detections) or "none")),
         Key("area", theme.observation, "noise", "90% of readings"),
-        Key("area", theme.thing, "blind area", "shaded"),
+        Key("hatch", theme.thing, "blind area"),
     )
     layers = Layer(body, tuple(marks), camera), Layer(body, tuple(labels(body, style, camera, tags, taken)))
     return Scene((frame.card, *still), (*layers, legend(frame.footer, style, keys)))
@@ -79,7 +79,8 @@ def _backdrop(sensors: Sensors, box: Box, style: Style) -> tuple[Camera, tuple[L
         if tag.bottom < box.bottom and not any(tag.overlap(other) for other in taken):
             texts.append(Text((tag.x, tag.centre[1]), text, theme.soft_ink, SMALL))
             taken.append(tag)
-    shade = Layer(box, (well(box, theme.shade),))
+    hatch = [[(x, box.bottom), (x + box.h, box.y)] for x in np.arange(box.x - box.h, box.right, 14)]
+    shade = Layer(box, (well(box, theme.shade), Lines(hatch, mix(theme.shade, theme.thing, 0.14))))
     return camera, (shade, Layer(box, tuple(marks), camera), Layer(box, tuple(texts))), taken
 
 

@@ -136,7 +136,7 @@ def _keys(context: LatentContext, theme: Theme) -> tuple[Key, ...]:
         )
     return (
         Key("outline", theme.truth, "robot speed", f"{truth.speed:.2f} m/s"),
-        Key("line", theme.truth, "lane offset, heading", f"{signed(raw.d, 3)} m, {signed(raw.phi, 2)} rad"),
+        Key("", theme.truth, "lane offset, heading", f"{signed(raw.d, 3)} m, {signed(raw.phi, 2)} rad"),
         Key("line", theme.stop, "stop line", stop),
         Key("dot", theme.duck, "ducks" if len(ducks) > 1 else "duck", doing),
         Key(

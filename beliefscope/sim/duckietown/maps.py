@@ -1,6 +1,8 @@
 """Duckietown map files (format 1), and the resolved map that the simulator and the views share."""
 
+import logging
 import math
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -232,6 +234,11 @@ def load_map(path: Path) -> Town:
     file = validate(_MapFile, read_yaml(path, repeats=True), path)
     start = file.start_pose and (file.start_pose[0][0], file.start_pose[0][2], file.start_pose[1])
     tiles = tuple(tuple(map(_tile, row)) for row in file.tiles)
+    for kind in sorted({kind for row in tiles for kind, _ in row} - set(LANES)):
+        if close := get_close_matches(kind, LANES, n=1, cutoff=0.75):  # the format allows any name
+            logging.getLogger("beliefscope").warning(
+                f"{path}: {kind!r} is not a road tile. Did you mean {close[0]!r}?"
+            )
     town = Town(tile_size=file.tile_size, tiles=tiles, start_tile=file.start_tile, start_pose=start)
     try:
         return town.with_objects(*(entry for entry in file.objects.values() if entry.kind != "floor_tag"))

@@ -99,4 +99,5 @@ class Estimates(Data):
     """What the belief says besides the robot's pose."""
 
     ducks: tuple[DuckBelief, ...]
+    duckiebots: tuple[Pose, ...]  # those that drive; their paths hold no chance
     projection: Projection  # of the heaviest mode, with a stop memory that runs on these estimates

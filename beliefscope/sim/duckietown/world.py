@@ -124,16 +124,6 @@ class World:
     def truth(self, state: State) -> Truth:
         robot, out, path = state.bodies.robots[0], state.outcome[0], state.path[:-1]
         ticks = np.dstack([path[..., 0], path[..., 1], np.arctan2(-path[..., 3], path[..., 2])])
-        movers = [
-            Mover(
-                x=m["x"],
-                z=m["z"],
-                heading=math.atan2(-m["fz"], m["fx"]),
-                active=m["active"],
-                shown=m["shown"],
-            )
-            for m in state.bodies.movers[0]
-        ]
         line = None
         if out["sign"] >= 0:
             along, right = np.array([(out["tx"], out["tz"]), (-out["tz"], out["tx"])])
@@ -142,7 +132,7 @@ class World:
         return Truth(
             pose=Pose(x=robot["x"], z=robot["z"], heading=robot["heading"]),
             speed=robot["speed"],
-            movers=tuple(movers),
+            movers=tuple(map(mover_of, state.bodies.movers[0])),
             projection=projection(state.outcome),
             stop_line=line,
             ticks=ticks.tolist(),
@@ -174,6 +164,11 @@ class World:
             truncated=bool(events & names.TIMEOUT),
             values={**values, "d_stop": _finite(out["d_stop"]), "ducks_crossing": crossing},
         )
+
+
+def mover_of(row: np.void) -> Mover:
+    heading = math.atan2(-row["fz"], row["fx"])
+    return Mover(x=row["x"], z=row["z"], heading=heading, active=row["active"], shown=row["shown"])
 
 
 def projection(outcome: np.ndarray) -> Projection:
