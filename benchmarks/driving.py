@@ -7,7 +7,7 @@ import numpy as np
 
 import beliefscope
 
-SEEDS = range(50_000, 50_100)
+SEEDS = range(60_000, 60_100)
 
 print("| Scenario | Successes | Stops served | Collisions | Ends within 10 cm | RMSE | In 50% / 90% region |")
 print("|---|---|---|---|---|---|---|")

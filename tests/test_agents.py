@@ -19,7 +19,7 @@ def rows(name, seed, **changes):
 def test_the_belief_fed_teacher_succeeds_and_serves_its_stops():
     """These seeds played no part in tuning."""
     successes, yields, events = 0, 0, Counter()
-    for seed in range(50_000, 50_100):
+    for seed in range(60_000, 60_100):
         episode = rows("stop-and-duck", seed)
         progress = 0.2 * sum(max(0, row.values["speed"] * math.cos(row.values["phi"])) for row in episode)
         braking = np.mean([row.action == 6 for row in episode])

@@ -39,9 +39,8 @@ class Teacher:
 
         correction = self.HEADING_GAIN * raw.phi + self.OFFSET_GAIN * raw.d
         full_lock = TURN_GAIN * actions.wheel_base * actions.w0
-        wary = (
-            raw.duck and seen["duck_crossing_available"] and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
-        )
+        near = seen["duck_crossing_available"] and abs(seen["duck_lateral"]) < self.WARY_WITHIN
+        wary = near and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
         too_tight = abs(curvature) * SPEED_GAIN * actions.v_fast > 1.2 * full_lock
         slow = wary or too_tight or abs(correction) > 0.7 * full_lock
         v = actions.v_slow if slow else actions.v_fast
