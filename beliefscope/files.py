@@ -1,13 +1,14 @@
 """Reading users' YAML into validated models, and writing outputs without harming what exists."""
 
 import errno
+import logging
 import os
 import reprlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -28,19 +29,25 @@ class Data(BaseModel):
 class Section(Data):
     """A mapping that users write. A key that it does not define is an error with a suggestion."""
 
+    # Where the reference format accepts any key, one that resembles none of ours only gets a warning.
+    tolerant: ClassVar[bool] = False
+    ignored: ClassVar[tuple[str, ...]] = ()  # keys of the reference format that even it does not read
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if data is None:  # a heading with nothing under it
             return {}
         for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
+            if key not in cls.model_fields and key not in cls.ignored:
                 fields = cls.model_fields.items()
                 homes = [
                     name for name, field in fields if key in getattr(field.annotation, "model_fields", ())
                 ]
                 hint = f"Did you mean '{homes[0]}.{key}'?" if homes else suggest(key, cls.model_fields)
-                raise ValueError(f"unknown key {key!r}. {hint}")
+                if hint.endswith("?") or not cls.tolerant:
+                    raise ValueError(f"unknown key {key!r}. {hint}")
+                logging.getLogger("beliefscope").warning(f"The key {key!r} is unknown, and has no effect.")
         return data
 
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-WORLDS = ("duckietown",)  # the first is assumed where a scenario names none
+WORLDS = ("duckietown", "gridworld")
 
 
 def part(layer: str, world: str, module: str = "") -> Any:

@@ -20,7 +20,7 @@ for name in "stop-and-duck", "blind-corner", "lost-duckiebot":
         count["success"] += (
             run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
         )
-        count["found"] += run.last.position_error < 0.1
+        count["found"] += run.last.values["position_error"] < 0.1
         count.update(event for _, event in run.events)
         errors += columns["position_error"].tolist()
         for step in run:

@@ -1,6 +1,6 @@
 """Measures beliefscope beside its peers, and prints the table in docs/performance.md.
 
-    python benchmarks/run.py [video] [simulator] [filter] [startup]
+    python benchmarks/run.py [video] [simulator] [filter] [grid] [startup]
 
 It needs an X display for the window and for gym-duckietown; `make bench` provides one. Each figure is the
 median of three runs.
@@ -22,17 +22,22 @@ import numpy as np
 
 import beliefscope
 from beliefscope.belief.duckietown import Tracker
+from beliefscope.envs import parallel_env
 from beliefscope.render import video as encoder
 from beliefscope.render.export import frames
 from beliefscope.render.layout import DEFAULT_VIEWS
 from beliefscope.render.style import style_for
 from beliefscope.sim.duckietown.model import States
 from beliefscope.sim.duckietown.world import World
+from beliefscope.sim.gridworld.world import World as Grid
 from beliefscope.sim.scenario import load_scenario
 
 HERE = Path(__file__).parent
 BELIEFSCOPE = Path(sys.executable).with_name("beliefscope")
-PEER_PACKAGES = "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27"
+PEERS = {
+    "gym_duckietown": ("3.9", "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27"),
+    "ppage": (sys.executable, "ppage==0.9.2"),
+}
 
 # The command as users run it, which quits once the window has drawn the episode's first frame.
 FIRST_FRAME = """
@@ -74,13 +79,13 @@ def row(*cells):
 
 
 @cache
-def gym_duckietown():
-    """The command that runs the peer, in an environment of its own."""
-    environment = HERE / ".peers" / "gym-duckietown"
+def peer_command(name):
+    """The command that runs a peer, in an environment of its own."""
+    environment, (python, packages) = HERE / ".peers" / name, PEERS[name]
     if not environment.exists():
-        call("uv", "venv", "--no-project", "--python", "3.9", environment)
-    call("uv", "pip", "install", "--no-config", "--python", environment, *PEER_PACKAGES.split())
-    return environment / "bin" / "python", HERE / "peer_gym_duckietown.py"
+        call("uv", "venv", "--no-project", "--python", python, environment)
+    call("uv", "pip", "install", "--no-config", "--python", environment, *packages.split())
+    return environment / "bin" / "python", HERE / f"peer_{name}.py"
 
 
 def video(folder):
@@ -115,7 +120,7 @@ def video(folder):
 
 
 def simulator(folder):
-    peer = median(lambda: json.loads(call(*gym_duckietown()).splitlines()[-1]))
+    peer = median(lambda: json.loads(call(*peer_command("gym_duckietown")).splitlines()[-1]))
     world, rng = World(load_scenario("stop-and-duck")), np.random.default_rng(0)
     actions = [row.action for row in beliefscope.run("stop-and-duck", seed=3).rows()][1:]
     # States from all along a driven episode, so that every kind of tile is met.
@@ -173,8 +178,44 @@ def filter_(folder):
         row(name, f"{1000 * spent:.1f} ms", "real time: 200 ms", f"{0.2 / spent:.0f}x", target)
 
 
+def grid(folder):
+    for size, predators, prey, target in (10, 1, 1, "10x"), (100, 5, 20, "200x"):
+        numbers = map(str, (size, predators, prey))
+        command = *peer_command("ppage"), *numbers
+        peer = median(lambda command=command: json.loads(call(*command).splitlines()[-1]))
+        changes = {"env.size": size, "env.obstacle_percentage": 20, "observations.params.radius": 3}
+        changes |= {"agents.predators.count": predators, "agents.preys.count": prey}
+        changes |= {"rewards.shaping": [{"name": "predator_distance", "weight": 0.5}]}
+        single, batched = grid_rates(changes, observe=size == 10)
+        name, beside = f"Grid {predators}v{prey}, {size}x{size}", f"ppage: {peer:,.0f}/s"
+        row(f"{name}, PettingZoo", f"{single:,.0f}/s", beside, f"{single / peer:,.0f}x", target)
+        row(f"{name}, batched", f"{batched / 1e6:.2f} million/s", beside, f"{batched / peer:,.0f}x", "1,000x")
+
+
+def grid_rates(changes, observe):
+    env, rng = parallel_env("predator-prey", changes), np.random.default_rng(0)
+    names, world = env.possible_agents, Grid(env.scenario)
+    choices = [dict(zip(names, actions, strict=True)) for actions in rng.integers(5, size=(100, len(names))).tolist()]
+
+    def episode():
+        env.reset()
+        start = time.perf_counter()
+        for actions in choices:
+            env.step(actions)
+        return time.perf_counter() - start
+
+    states, batches = world.start_batch(range(1024)), rng.integers(5, size=(100, 1024, len(names)))
+
+    def step_batches():
+        now = states
+        for actions in batches:
+            now = world.step_batch(now, actions, observe).states
+
+    return 100 / median(episode, 101), 100 * 1024 / median(lambda: seconds(step_batches), 11)
+
+
 def startup(folder):
-    peer, window = command_seconds(*gym_duckietown(), "first-frame"), (sys.executable, "-c", FIRST_FRAME)
+    peer, window = command_seconds(*peer_command("gym_duckietown"), "first-frame"), (sys.executable, "-c", FIRST_FRAME)
     warm = command_seconds(*window)
     row(
         "First frame in the window",
@@ -192,7 +233,7 @@ def startup(folder):
 
 
 if __name__ == "__main__":
-    benchmarks = {"video": video, "simulator": simulator, "filter": filter_, "startup": startup}
+    benchmarks = {"video": video, "simulator": simulator, "filter": filter_, "grid": grid, "startup": startup}
     row("Work", "beliefscope", "Beside", "Ratio", "Target")
     row(*["---"] * 5)
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,7 +8,7 @@ import yaml
 from beliefscope.sim.duckietown.world import World
 from beliefscope.sim.scenario import load_scenario
 
-TRACES = sorted((Path(__file__).parent / "traces").glob("*.json.gz"))
+TRACES = sorted((Path(__file__).parent / "traces" / "duckietown").glob("*.json.gz"))
 THEIRS = Path(__file__).parents[2] / "shared" / "data" / "duckietown"
 needs_their_files = pytest.mark.skipif(
     not THEIRS.is_dir(), reason="Duckietown's maps and DuckieMDP's experiments are not ours to distribute"

@@ -139,7 +139,7 @@ def test_the_belief_about_an_unseen_duck_follows_its_rules(tmp_path):
 
 def test_four_modes_last_for_seconds_then_collapse_on_the_truth(lost):
     assert (lost.columns["modes"] == 4).sum() * lost.period >= 2
-    assert lost.last.modes == 1 and lost.last.position_error < 0.05
+    assert lost.last.values["modes"] == 1 and lost.last.values["position_error"] < 0.05
 
 
 def test_sensors_and_filter_never_alter_the_true_trajectory():
@@ -173,7 +173,7 @@ def test_a_million_particles_track_and_leave_a_labelled_sample():
     run = beliefscope.run("stop-and-duck", steps=3, particles=1_000_000)
     belief = run[3].belief.belief
     assert (belief.summary.particles, len(belief.particles), belief.sampled) == (1_000_000, 10_000, True)
-    assert belief.summary.effective_size > 10_000 and run.last.position_error < 0.15
+    assert belief.summary.effective_size > 10_000 and run.last.values["position_error"] < 0.15
 
 
 def test_a_cloud_too_large_for_memory_is_refused(tmp_path):
@@ -197,4 +197,4 @@ def test_exact_sensors_and_a_world_without_slip_keep_the_filter_alive():
     names = [name for name in Sensors.model_fields if name.endswith("_noise")]
     exact = {f"sensors.{name}": 0 for name in (*names, "miss", "false_alarms", "lane_dropout")}
     run = beliefscope.run("stop-and-duck", steps=80, overrides={**exact, "actions.wheel_slip": 0})
-    assert run.last.reason == "timeout" and run.last.position_error < 0.05
+    assert run.last.reason == "timeout" and run.last.values["position_error"] < 0.05

@@ -35,7 +35,7 @@ def test_the_plain_mcap_library_reads_it(short):
         found = list(make_reader(stream, validate_crcs=True).iter_messages("/step"))
     assert [json.loads(message.data)["reward"] for _, _, message in found] == short.columns["reward"].tolist()
     assert [message.log_time for _, _, message in found] == [k * 200_000_000 for k in range(7)]
-    assert "position_error" in json.loads(found[0][0].data)["properties"]
+    assert "total_reward" in json.loads(found[0][0].data)["properties"]
 
 
 def test_a_recording_can_be_simulated_again_to_the_byte(short):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from beliefscope import InputError
 from beliefscope.sim.duckietown.scenario import MODEL_SECTIONS, Settings
 from beliefscope.sim.duckietown.world import World
-from beliefscope.sim.scenario import bundled_scenarios, load_scenario
+from beliefscope.sim.scenario import load_scenario
 
 PLAIN = "duck_controller:\n  inject_if_missing: true\n  p_cross: 0.001\n"
 
@@ -19,8 +19,8 @@ def load_text(folder, text, encoding="utf-8"):
     return load_scenario(folder / "é a.yaml")
 
 
-@pytest.mark.parametrize("name", bundled_scenarios())
-def test_bundled_scenarios_are_noisy_and_fed_from_belief(name):
+@pytest.mark.parametrize("name", ["stop-and-duck", "lost-duckiebot", "blind-corner"])
+def test_bundled_driving_scenarios_are_noisy_and_fed_from_belief(name):
     found = load_scenario(name).settings
     assert found.actions.wheel_slip >= 0.05 and found.sensors.range_noise >= 0.04
     assert found.sensors.lane_offset_noise >= 0.02 and found.sensors.lane_heading_noise >= 0.06

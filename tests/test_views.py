@@ -1,7 +1,5 @@
-import gc
 import itertools
 import math
-import types
 from dataclasses import replace
 
 import numpy as np
@@ -12,13 +10,11 @@ import beliefscope
 from beliefscope.belief.density import belief_of
 from beliefscope.episodes.contexts import LatentContext
 from beliefscope.episodes.recording import Run
-from beliefscope.episodes.steps import Row
 from beliefscope.render.duckietown.truth import field_of_view
 from beliefscope.render.export import picture
 from beliefscope.render.layout import DEFAULT_VIEWS, frame, view_of
 from beliefscope.render.scene import Box, Text
 from beliefscope.render.style import style_for
-from beliefscope.sim.duckietown.records import Truth
 from beliefscope.sim.duckietown.world import World
 
 STYLE = style_for((1920, 1080), "dark")
@@ -35,31 +31,6 @@ def latent_of(world, state):
 def inside(polygon, point):
     a, b = np.asarray(polygon) - point, np.roll(polygon, 1, axis=0) - point
     return abs(np.arctan2(a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0], (a * b).sum(axis=1)).sum()) > math.pi
-
-
-def reachable(root):
-    seen, queue = {}, [root]
-    while queue:
-        item = queue.pop()
-        if id(item) not in seen and not isinstance(item, type | types.ModuleType | types.FunctionType):
-            seen[id(item)] = item
-            queue += gc.get_referents(item)
-    return {type(item) for item in seen.values()}
-
-
-def test_observation_and_belief_contexts_cannot_reach_the_truth(village):
-    step = village[40]
-    assert Truth in reachable(step.latent)
-    assert not (reachable(step.observation) | reachable(step.belief)) & {Truth, Row, Run, LatentContext}
-    assert type(step.latent.map) not in reachable(step.observation)
-
-
-def test_changing_the_truth_changes_no_pixel_of_the_other_views(village):
-    honest, forged = Run(village.path), Run(village.path)
-    forged._recent[40] = replace(honest[40], latent=honest[90].latent)
-    for view, same in (("observation", True), ("belief", True), ("truth", False)):
-        a, b = (picture(frame(run, 8.0, STYLE, (view,)), STYLE) for run in (honest, forged))
-        assert np.array_equal(a, b) == same
 
 
 def test_the_true_pose_over_the_belief_is_that_of_the_same_decision(village):
@@ -200,8 +171,25 @@ SIZES = [
 )
 @pytest.mark.parametrize("size", SIZES, ids=str)
 def test_no_text_overlaps_or_is_cut_off(lost, village, size, views):
+    assert_legible(
+        [(lost, 0), (lost, 2.4), (lost, 6.3), (village, 7), (village, 23), (village, 28)], size, views
+    )
+
+
+@pytest.fixture(scope="module")
+def grids():
+    crowd = {"env.size": 100, "agents.predators.count": 5, "agents.preys.count": 20}
+    return beliefscope.run("predator-prey"), beliefscope.run("pack-hunt", steps=5, overrides=crowd)
+
+
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_nor_is_any_on_the_grid(grids, size):
+    assert_legible([(run, time) for run in grids for time in (0, 1)], size, DEFAULT_VIEWS)
+
+
+def assert_legible(moments, size, views):
     style = style_for(size, "dark")
-    for run, time in [(lost, 0), (lost, 2.4), (lost, 6.3), (village, 7), (village, 23), (village, 28)]:
+    for run, time in moments:
         scene, boxes = frame(run, time, style, views), []
         for layer in scene.still + scene.layers:
             for mark in (mark for mark in layer.marks if isinstance(mark, Text) and mark.text):

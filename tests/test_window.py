@@ -114,6 +114,12 @@ def test_a_live_run_plays_and_ends_as_its_recording_does(qtbot, open_window, sho
     shows(qtbot, window, short, 1.2)
 
 
+def test_it_plays_the_grid_too(qtbot, open_window):
+    window = open_window(Episode("pack-hunt", steps=3, agent="prey_2"), playing=True)
+    qtbot.waitUntil(lambda: not window.viewer.playing, timeout=60_000)
+    shows(qtbot, window, window.viewer.run, 0.75)
+
+
 def test_a_failing_policy_is_reported_and_its_steps_are_kept(qtbot, open_window):
     window = open_window(Episode(policy=lambda percept: [1, 1, 1][percept.step], particles=50))
     qtbot.waitUntil(lambda: "IndexError" in window.warning.text(), timeout=60_000)

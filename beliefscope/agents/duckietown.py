@@ -1,11 +1,18 @@
-"""Duckietown's built-in policies."""
+"""Duckietown's built-in policies, and what a policy is given there."""
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from beliefscope.agents.policy import Percept
+from beliefscope.sim.duckietown.face_value import FaceValue
 from beliefscope.sim.duckietown.names import FEATURES
+from beliefscope.sim.duckietown.records import Projection, Raw
+from beliefscope.sim.duckietown.world import State, World
+from beliefscope.sim.random import Stream, generator
 from beliefscope.sim.scenario import Scenario
 
 BRAKE = 6
@@ -13,6 +20,38 @@ SPEED_GAIN, TURN_GAIN = (
     0.6,
     3.75,
 )  # the motors' steady speed per unit of v, and turn rate per wheel difference
+
+
+@dataclass(frozen=True, eq=False)
+class DrivingPercept(Percept):
+    projection: Projection  # of the truth, of the belief's heaviest mode, or of the observation at face value
+
+    @property
+    def features(self) -> np.ndarray:
+        return np.array(self.projection.features, np.float32)
+
+    @property
+    def raw(self) -> Raw:
+        return self.projection.raw
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        return self.projection.index
+
+
+class Cast:
+    """Who acts in an episode: only the robot, since the ducks are part of the world."""
+
+    def __init__(self, scenario: Scenario, world: World) -> None:
+        self.rng, self._face_value = generator(scenario.settings.seed, Stream.POLICY), FaceValue(world)
+
+    def percept(self, given: Percept) -> DrivingPercept:
+        source = given.truth or (given.belief and given.belief.estimates)
+        projection = source.projection if source else self._face_value(given.observation)
+        return DrivingPercept(**vars(given), projection=projection)
+
+    def everyones(self, state: State, action: Any) -> Any:
+        return action
 
 
 class Teacher:
@@ -30,9 +69,11 @@ class Teacher:
         self._odometer = self._owed = self._waited = 0.0
         self._bends: deque[tuple[float, float]] = deque()  # (odometer reading at which it starts, curvature)
 
-    def __call__(self, percept: Percept) -> Any:
+    def __call__(self, percept: DrivingPercept) -> Any:
         raw, actions = percept.raw, self._settings.actions
-        seen = dict(zip((name for name, _, _ in FEATURES), percept.projection.quantities, strict=True))
+        seen: dict[str, Any] = dict(
+            zip((name for name, _, _ in FEATURES), percept.projection.quantities, strict=True)
+        )
         curvature = self._curvature(raw.v, seen["kappa"])
         if raw.duck >= 3 or self._must_stop(raw):
             return (0.0, 0.0) if self._settings.continuous else BRAKE
@@ -67,7 +108,7 @@ class Teacher:
         return raw.d_stop is not None and raw.d_stop <= min(self.STOP_AT, self._settings.state.stop_zone)
 
 
-def random(scenario: Scenario) -> Callable[[Percept], Any]:
+def random(scenario: Scenario) -> Callable[[DrivingPercept], Any]:
     actions = scenario.settings.actions
     if scenario.settings.continuous:
         return lambda percept: percept.rng.uniform((0, -actions.w0), (actions.v_fast, actions.w0))

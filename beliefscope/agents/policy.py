@@ -14,7 +14,6 @@ from typing import Any, get_args
 
 import numpy as np
 
-from beliefscope.belief.cloud import Belief
 from beliefscope.errors import InputError, suggest
 from beliefscope.sim.scenario import PolicyInput, Scenario
 from beliefscope.worlds import part
@@ -22,26 +21,13 @@ from beliefscope.worlds import part
 
 @dataclass(frozen=True, eq=False)
 class Percept:
-    """What a policy decides from. It holds nothing that its declared input could not know."""
+    """What a policy decides from. Each world adds to it, but nothing that the input could not know."""
 
     step: int
-    projection: Any  # of the truth, of the observation at face value, or of the belief's heaviest mode
     rng: np.random.Generator  # the policy's own stream
     observation: Any
-    belief: Belief | None = None
-    truth: Any = None
-
-    @property
-    def features(self) -> np.ndarray:
-        return np.array(self.projection.features, np.float32)
-
-    @property
-    def raw(self) -> Any:
-        return self.projection.raw
-
-    @property
-    def index(self) -> tuple[int, ...]:
-        return tuple(self.projection.index)
+    belief: Any  # None if the input is the observation
+    truth: Any  # None unless the input is the truth
 
 
 @dataclass(frozen=True)
@@ -70,7 +56,7 @@ def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed
 
         declared = getattr(theirs, "input", None)
         fed = fed or (declared if isinstance(declared, str) else None)
-    elif (name := chosen or agent.policy) in built_in:
+    elif (name := chosen or agent.policy or scenario.settings.default_policy) in built_in:
         act = built_in[name](scenario)
     else:
         problem = (

@@ -22,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 COMMANDS = ("view", "run", "export", "info")
-SOURCE_HELP = "A recording, a scenario file or a bundled scenario's name."
+SOURCE_HELP = "A recording, a scenario file, a config folder or a bundled scenario's name."
 
 
 def _option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -32,11 +32,12 @@ def _option(*names: str, help: str, metavar: str | None = None) -> Any:
 Source = Annotated[str, typer.Argument(help=SOURCE_HELP, show_default=False)]
 Output = Annotated[Path, _option("--output", "-o", help="The file to write.")]
 Force = Annotated[bool, _option("--force", help="Replace the file if it exists.")]
-Policy = Annotated[str | None, _option(help="teacher, random, or your own as module:callable.")]
+Policy = Annotated[str | None, _option(help="A built-in policy, or your own as module:callable.")]
 PolicyInput = Annotated[str | None, _option(help="What the policy is fed: truth, observation or belief.")]
+Agent = Annotated[str | None, _option(help="On a grid, whose view and belief to show, such as prey_1.")]
 Seed = Annotated[int | None, _option(help="The same seed gives the same episode.")]
 Steps = Annotated[int | None, _option(help="The time limit, in decisions.")]
-Particles = Annotated[int | None, _option(help="How many the filter uses; by default 5,000.")]
+Particles = Annotated[int | None, _option(help="How many the filter uses.")]
 Set = Annotated[
     list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")
 ]
@@ -55,6 +56,7 @@ def view(
     theme: Theme = "dark",
     policy: Policy = None,
     policy_input: PolicyInput = None,
+    agent: Agent = None,
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
@@ -64,7 +66,7 @@ def view(
     from beliefscope.app.viewer import Viewer
     from beliefscope.app.window import show
 
-    opened = _open(source, _options(changes, policy, policy_input, seed, steps, particles))
+    opened = _open(source, _options(changes, policy, policy_input, agent, seed, steps, particles))
     viewer = Viewer(opened, views, theme)
     show(viewer)
     if viewer.error:  # it was printed when it happened
@@ -77,6 +79,7 @@ def run(
     output: Output,
     policy: Policy = None,
     policy_input: PolicyInput = None,
+    agent: Agent = None,
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
@@ -95,7 +98,7 @@ def run(
         raise InputError(
             f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
         )
-    options = _options(changes, policy, policy_input, seed, steps, particles)
+    options = _options(changes, policy, policy_input, agent, seed, steps, particles)
     with redirect_stdout(sys.stderr):  # a user's policy may print
         recorded = _simulate(
             Episode(source, output=output, force=force, all_particles=all_particles, **options)
@@ -117,6 +120,7 @@ def export(
     theme: Theme = "dark",
     policy: Policy = None,
     policy_input: PolicyInput = None,
+    agent: Agent = None,
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
@@ -131,7 +135,7 @@ def export(
         os.cpu_count() or 1
     ) <= 2:  # the encoder fills the cores, so Mesa's own threads would only add waiting
         os.environ.setdefault("LP_NUM_THREADS", "0")
-    opened = _open(source, _options(changes, policy, policy_input, seed, steps, particles))
+    opened = _open(source, _options(changes, policy, policy_input, agent, seed, steps, particles))
     job = Export(output, views, size, fps, speed, step, theme, force)
     job.check(opened.header.scenario.world)
     recorded = _simulate(opened) if isinstance(opened, Episode) else opened
@@ -166,7 +170,7 @@ def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
             raise InputError(
                 f"--set {change}: the value is not valid YAML. A list looks like [1, 2]."
             ) from None
-    names = "policy", "policy_input", "seed", "steps", "particles", "overrides"
+    names = "policy", "policy_input", "agent", "seed", "steps", "particles", "overrides"
     return {
         name: value
         for name, value in zip(names, (*values, overrides or None), strict=True)

@@ -1,7 +1,6 @@
 """What `info` and `run` print."""
 
 import json
-from collections import Counter
 from importlib.metadata import version
 from typing import Any
 
@@ -9,8 +8,6 @@ from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.errors import SetupError
 from beliefscope.sim.scenario import bundled_scenarios, load_scenario
 from beliefscope.worlds import WORLDS, part
-
-UNITS = {"duration": " s", "position_rmse": " m", "final_position_error": " m"}
 
 
 def installation() -> dict[str, Any]:
@@ -24,7 +21,7 @@ def installation() -> dict[str, Any]:
         "version": version("beliefscope"),
         "renderer": renderer,
         "scenarios": {name: load_scenario(name).settings.description for name in bundled_scenarios()},
-        "maps": [name for world in WORLDS for name in part("sim", world, "maps").bundled_maps()],
+        "maps": [name for world in WORLDS for name in part("sim", world, "scenario").BUNDLED_MAPS],
         "policies": sorted({name for world in WORLDS for name in part("agents", world).POLICIES}),
         "views": [*dict.fromkeys(name for world in WORLDS for name in part("render", world).VIEWS), "charts"],
     }
@@ -41,12 +38,12 @@ def source(name: str, in_full: bool) -> dict[str, Any]:
         "world": scenario.world,
         "fingerprint": scenario.fingerprint,
         "seed": settings.seed,
-        "policy": settings.agent.policy,
+        "agent": settings.subject,
+        "policy": settings.agent.policy or settings.default_policy,
         "policy_input": settings.agent.input,
         "particles": settings.filter.particles,
         "time_limit": f"{settings.horizon} decisions of {settings.period:.3g} s",
-        "map": "{} by {} tiles".format(*scenario.map.shape),
-        "objects": dict(Counter(thing.kind for thing in scenario.map.objects)),
+        **scenario.map.describe(),
         **({"settings": settings.model_dump(mode="json")} if in_full else {}),
     }
 
@@ -62,7 +59,7 @@ def _table(facts: dict[str, Any], indent: str = "") -> str:
         if isinstance(value, dict) and value:
             lines += [indent + _plain(name), _table(value, indent + "  ")]
         elif value != "":
-            lines.append(f"{indent}{_plain(name):{width}}  {_plain(value)}{UNITS.get(key, '')}")
+            lines.append(f"{indent}{_plain(name):{width}}  {_plain(value)}{' s' * (key == 'duration')}")
     return "\n".join(lines)
 
 

@@ -1,7 +1,8 @@
 """A belief over a pose, as plain data: weighted particles and what was summarised from them."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -41,6 +42,9 @@ class Summary(Data):
 
 @dataclass(frozen=True, eq=False)
 class Belief:
+    SUMMARY: ClassVar = Summary
+    ARRAYS: ClassVar = {"patches": PATCH, "particles": PARTICLE}
+
     summary: Summary
     patches: np.ndarray  # PATCH
     particles: np.ndarray  # PARTICLE
@@ -50,6 +54,25 @@ class Belief:
     def sampled(self) -> bool:
         """Whether `particles` is a sample of the cloud, not all of it."""
         return len(self.particles) < self.summary.particles
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "particles": self.summary.particles,
+            "particles_kept": len(self.particles),
+            "length_unit": "m",
+        }
+
+    def diagnostics(self, truth: Any) -> dict[str, float]:
+        """Scalars that summarise it and compare it with a truth that has a `pose` and a `position`."""
+        summary, mode = self.summary, self.summary.modes[0]
+        pose = zip(type(truth.pose).model_fields, (*mode.position, mode.heading), strict=True)
+        return {
+            **{f"belief_{axis}": value for axis, value in pose},
+            "position_error": math.dist(truth.position, mode.position),
+            "radius90": summary.radius90,
+            "effective_size": summary.effective_size,
+            "modes": len(summary.modes),
+        }
 
     def area(self, level: float) -> float:
         """Square metres where the density is at least `level`."""

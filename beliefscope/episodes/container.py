@@ -20,7 +20,8 @@ from mcap.records import Chunk, Message, Metadata
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC, Writer
 
-from beliefscope.belief.cloud import PARTICLE, PATCH, Belief, Summary
+from beliefscope.belief.cloud import Belief
+from beliefscope.belief.grid import GridBelief
 from beliefscope.episodes.steps import Header, Record, Row
 from beliefscope.errors import InputError
 from beliefscope.files import validate
@@ -29,16 +30,18 @@ from beliefscope.worlds import WORLDS, part
 
 FORMAT = 1
 MAGIC = MCAP0_MAGIC
-# In the order of their channel ids, from 1.
-TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates", "/density", "/particles")
+# In the order of their channel ids, from 1. The belief's arrays follow, each under its own name.
+JSON_TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates")
+BELIEFS: dict[str, Any] = {"cloud": Belief, "grid": GridBelief}
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
 
 
-def _models(world: str) -> tuple[Any, ...]:
-    """The type of each JSON topic."""
+def _types(world: str) -> tuple[tuple[Any, ...], Any]:
+    """The type of each JSON topic, and of the belief."""
     records = part("sim", world, "records")
-    return Row, records.Truth, records.Observation, Summary, records.Estimates
+    belief = BELIEFS[records.BELIEF]
+    return (Row, records.Truth, records.Observation, belief.SUMMARY, records.Estimates), belief
 
 
 def _checksum(about: dict[str, str]) -> str:
@@ -64,21 +67,21 @@ class StepWriter:
             "policy_input": header.policy_input,
         }
         self._writer.add_metadata("beliefscope", {**about, "crc32": _checksum(about)})
-        models = _models(scenario.world)
-        for topic, model in zip(TOPICS, models, strict=False):
+        models, belief = _types(scenario.world)
+        for topic, model in zip(JSON_TOPICS, models, strict=True):
             schema = json.dumps(model.model_json_schema()).encode()
             schema_id = self._writer.register_schema(f"beliefscope.{model.__name__}", "jsonschema", schema)
             self._writer.register_channel(topic, "json", schema_id)
-        for topic, dtype in zip(TOPICS[len(models) :], (PATCH, PARTICLE), strict=True):
-            self._writer.register_channel(topic, "numpy", 0, {"dtype": json.dumps(dtype.descr)})
+        for name, dtype in belief.ARRAYS.items():
+            self._writer.register_channel(f"/{name}", "numpy", 0, {"dtype": json.dumps(dtype.descr)})
 
     def add(self, record: Record) -> None:
         row, belief = record.row, record.belief
         parts = (row, record.truth, record.observation, belief.summary, belief.estimates)
         payloads = [data.model_dump_json().encode() for data in parts]
-        payloads += [belief.patches.tobytes(), belief.particles.tobytes()]
+        payloads += [getattr(belief, name).tobytes() for name in belief.ARRAYS]
         time = round(row.time * 1e9)
-        for chunk in (range(1, len(TOPICS)), (0,)):
+        for chunk in (range(1, len(payloads)), (0,)):
             for k in chunk:
                 self._writer.add_message(k + 1, time, payloads[k], time, row.step)
             self._writer.flush()
@@ -108,7 +111,7 @@ def _body(stream: BinaryIO, offset: int) -> ReadDataStream:
 
 
 def _payloads(stream: BinaryIO, offset: int) -> dict[int, bytes]:
-    """A chunk's messages by their place in TOPICS."""
+    """A chunk's messages by their place among the topics."""
     records = breakup_chunk(Chunk.read(_body(stream, offset)), validate_crc=True)
     return {record.channel_id - 1: record.data for record in records if isinstance(record, Message)}
 
@@ -156,11 +159,7 @@ def read_row(stream: BinaryIO, offset: int) -> Row:
 
 
 def read_record(stream: BinaryIO, world: str, bulk: int, row: int) -> Record:
-    payloads = _payloads(stream, bulk)
-    truth, observation, summary, estimates = (
-        model.model_validate_json(payloads[k]) for k, model in enumerate(_models(world)) if k
-    )
-    belief = Belief(
-        summary, np.frombuffer(payloads[5], PATCH), np.frombuffer(payloads[6], PARTICLE), estimates
-    )
-    return Record(read_row(stream, row), truth, observation, belief)
+    payloads, (models, belief) = _payloads(stream, bulk), _types(world)
+    truth, observation, summary, estimates = (models[k].model_validate_json(payloads[k]) for k in range(1, 5))
+    arrays = (np.frombuffer(payloads[k], dtype) for k, dtype in enumerate(belief.ARRAYS.values(), 5))
+    return Record(read_row(stream, row), truth, observation, belief(summary, *arrays, estimates))

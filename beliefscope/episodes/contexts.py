@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.belief.cloud import Belief
-
 
 @dataclass(frozen=True, eq=False)
 class LatentContext:
@@ -29,7 +27,7 @@ class ObservationContext:
 class BeliefContext:
     world: str
     map: Any
-    belief: Belief
+    belief: Any  # a cloud.Belief or a grid.GridBelief
 
 
 Context = LatentContext | ObservationContext | BeliefContext

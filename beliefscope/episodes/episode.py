@@ -36,6 +36,7 @@ class Episode:
         particles: int | None = None,
         policy: str | Callable[..., Any] | None = None,
         policy_input: str | None = None,
+        agent: str | None = None,
         overrides: Mapping[str, Any] | None = None,
         all_particles: bool = False,
         output: str | Path | None = None,
@@ -43,16 +44,17 @@ class Episode:
     ) -> None:
         if is_recording(source):
             header = Run(str(source)).header
-            if policy is None and header.policy not in part("agents", header.scenario.world).POLICIES:
-                fix = "Name it again with --policy, since a recording never runs code."
-                raise InputError(
-                    f"{source}: was made with a policy that is not built in, {header.policy}. {fix}"
-                )
-            source = header.scenario.changed(
-                {"agent": {"policy": header.policy, "input": header.policy_input}}
-            )
+            if agent in (None, header.scenario.settings.subject):
+                if policy is None and header.policy not in part("agents", header.scenario.world).POLICIES:
+                    fix = "Name it again with --policy, since a recording never runs code."
+                    raise InputError(f"{source}: its policy, {header.policy}, is not built in. {fix}")
+                policy, policy_input = policy or header.policy, policy_input or header.policy_input
+            source = header.scenario
         scenario = load_scenario(source, overrides)
-        changes = {key: n for key, n in (("seed", seed), ("filter.particles", particles)) if n is not None}
+        if agent is not None and not scenario.settings.subject:
+            raise InputError(f"agent: {scenario.name} has only one agent, so there is none to choose.")
+        given = {"seed": seed, "filter.particles": particles, "agent.name": agent}
+        changes = {key: value for key, value in given.items() if value is not None}
         if steps is not None:
             if not (isinstance(steps, Integral) and 1 <= steps <= MAX_DECISIONS):
                 raise InputError(
@@ -118,6 +120,7 @@ def run(
 
     Options, each defaulting to what the scenario says:
         seed, particles
+        agent: whose view and belief to record, where there are several
         steps: the time limit, in decisions
         policy: a built-in name, "module:callable", or a callable that takes a Percept
         policy_input: "truth", "observation" or "belief"

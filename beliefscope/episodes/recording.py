@@ -129,18 +129,18 @@ class Run(Sequence[Step]):
             "world": self.scenario.world,
             "fingerprint": self.header.fingerprint,
             "seed": self.header.seed,
+            "agent": self.scenario.settings.subject,
             "policy": self.header.policy,
             "policy_input": self.header.policy_input,
-            "particles": self.scenario.settings.filter.particles,
-            "particles_kept": len(self[0].belief.belief.particles),
             "decisions": self.decisions,
             "duration": self.last.time,
             "complete": self.complete,
             "reason": self.last.reason,
             "return": self.last.total_reward,
             "events": {name: names.count(name) for name in dict.fromkeys(names)},
+            **self[0].belief.belief.describe(),
             "position_rmse": float(np.sqrt(np.mean(self.columns["position_error"] ** 2))),
-            "final_position_error": self.last.position_error,
+            "final_position_error": self.last.values["position_error"],
         }
 
     def _read(self, index: int) -> Step:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from beliefscope.belief.cloud import Belief
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import PolicyInput, Scenario
 
@@ -29,14 +28,10 @@ class Row(Outcome):
     step: int
     time: float  # s
     total_reward: float
-    position_error: float  # m from the belief's heaviest mode to the truth
-    radius90: float
-    effective_size: float
-    modes: int
 
     def scalars(self) -> dict[str, float | None]:
         """Every number, by the name of its column."""
-        own = ("time", "reward", "total_reward", "position_error", "radius90", "effective_size", "modes")
+        own = "time", "reward", "total_reward"
         terms = {f"reward_{name}": value for name, value in self.reward_terms.items()}
         return {**{name: getattr(self, name) for name in own}, **self.values, **terms}
 
@@ -48,4 +43,4 @@ class Record:
     row: Row
     truth: Any
     observation: Any
-    belief: Belief
+    belief: Any

@@ -24,6 +24,7 @@ class Image(NamedTuple):
     origin: tuple[float, float]
     sides: tuple[float, ...]  # x and y along its rows, then down its columns
     uniforms: dict[str, Any]
+    smooth: bool = False
 
 
 class Batches(NamedTuple):
@@ -78,7 +79,14 @@ def _image(mark: Any, camera: Camera, style: Style) -> Image:
     origin = camera(*(mark.origin - 0.5 * mark.axes.sum(axis=0)))  # nodes are the centres of texels
     sides = tuple((mark.axes * np.c_[list(mark.values.shape[::-1])] * camera[:2]).ravel())
     uniforms = {name: getattr(mark, name) for name in ("color", "bright", "levels", "gain")}
-    return Image("field", np.ascontiguousarray(mark.values), origin, sides, {**uniforms, "unit": style.scale})
+    return Image(
+        "field",
+        np.ascontiguousarray(mark.values),
+        origin,
+        sides,
+        {**uniforms, "unit": style.scale},
+        mark.smooth,
+    )
 
 
 def _stack(a: np.ndarray, b: Any, c: Any, kind: int, color: Any) -> np.ndarray:

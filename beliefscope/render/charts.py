@@ -38,9 +38,9 @@ def charts(run: Run, time: float, box: Box, style: Style, gap: float) -> Scene:
 @lru_cache(maxsize=2)
 def _still(run: Run, steps: int, box: Box, style: Style, gap: float) -> tuple[tuple[Layer, ...], list[Layer]]:
     """`steps` tells a run that has grown from the one in the cache."""
-    makers: list[Callable[[Run, Style], Chart]] = [part("render", run.scenario.world).actions, _size, _error]
+    makers: Sequence[Callable[[Run, Style], Chart]] = part("render", run.scenario.world).CHARTS
     duration = max(run.duration, run.period)
-    boxes = box.grid(3, 1, gap) if box.w > 1.5 * box.h else box.grid(1, 3, gap)
+    boxes = box.grid(len(makers), 1, gap) if box.w > 1.5 * box.h else box.grid(1, len(makers), gap)
     pairs = [
         _layers(make(run, style), duration, style.snap(b), style)
         for make, b in zip(makers, boxes, strict=True)
@@ -106,18 +106,18 @@ def event_marks(run: Run, kinds: dict[str, tuple[str, Color]], height: float) ->
     return marks, list(keys)
 
 
-def _series(run: Run, values: Any, color: Color, name: str) -> Lines:
+def series(run: Run, values: Any, color: Color, name: str) -> Lines:
     return Lines(np.stack([run.columns["time"], values], axis=1), color, 1.8, name=name)
 
 
-def _size(run: Run, style: Style) -> Chart:
+def effective_size(run: Run, style: Style) -> Chart:
     count = run.scenario.settings.filter.particles
-    line = _series(run, run.columns["effective_size"], style.theme.belief, "effective size")
+    line = series(run, run.columns["effective_size"], style.theme.belief, "effective size")
     ticks = [(n, f"{n:,}") for n in sorted({0, count // 2, count})]
     return Chart("Effective sample size", (), (0, count), ticks, [line])
 
 
-def _error(run: Run, style: Style) -> Chart:
+def position_error(run: Run, style: Style) -> Chart:
     """On a log scale, since a lost filter is a hundred times further off than a settled one."""
     theme, floor = style.theme, -3
     error, radius = (np.log10(run.columns[name].clip(10.0**floor)) for name in ("position_error", "radius90"))
@@ -127,5 +127,5 @@ def _error(run: Run, style: Style) -> Chart:
         for n in range(floor, math.floor(top) + 1)
     ]
     keys = Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")
-    marks = [_series(run, radius, theme.belief, "radius"), _series(run, error, theme.truth, "error")]
+    marks = [series(run, radius, theme.belief, "radius"), series(run, error, theme.truth, "error")]
     return Chart("Position", keys, (floor, top), ticks, marks)

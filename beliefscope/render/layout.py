@@ -55,7 +55,7 @@ def frame(run: Run, time: float, style: Style, views: tuple[str, ...] = DEFAULT_
         context = run.latent_at(time) if name == "truth" else getattr(step, kind)
         scenes.append(_remembered(view, context, box, style))
         if kind == "belief" and "truth" in views:
-            scenes.append(_true_pose(step.latent, scenes[-1].layers, box, style))
+            scenes.append(_true_pose(step.latent, step.belief, scenes[-1].layers, box, style))
     if strip:
         scenes.append(charts(run, time, strip, style, GAP))
     return combine(scenes)
@@ -92,19 +92,23 @@ def _rows_of(box: Box, count: int, columns: int) -> list[Box]:
 
 
 @lru_cache(maxsize=4)
-def _true_pose(latent: LatentContext, belief: tuple[Layer, ...], box: Box, style: Style) -> Scene:
+def _true_pose(
+    latent: LatentContext, belief: BeliefContext, drawn: tuple[Layer, ...], box: Box, style: Style
+) -> Scene:
     """The comparison: the truth of the same decision, through the cameras that the belief view chose."""
     outline, theme = part("render", latent.world).true_pose, style.theme
     layers = [
-        Layer(on.box, outline(latent, theme, on.camera.sx), on.camera) for on in belief if on.name == "map"
+        Layer(on.box, outline(latent, belief, theme, on.camera.sx), on.camera)
+        for on in drawn
+        if on.name == "map"
     ]
     return Scene((_true_pose_key(box, style),), tuple(layers))
 
 
 @lru_cache(maxsize=4)
 def _true_pose_key(box: Box, style: Style) -> Layer:
-    x, y = box.right - PAD - style.width("true pose", SMALL), box.y + 29.5
-    text = Text((x, y), "true pose", style.theme.soft_ink, SMALL)
+    x, y = box.right - PAD - style.width("truth", SMALL), box.y + 29.5
+    text = Text((x, y), "truth", style.theme.soft_ink, SMALL)
     return Layer(box, (*swatch("outline", style.theme.truth, x - 26, y), text))
 
 
@@ -127,7 +131,11 @@ def _header(run: Run, time: float, box: Box, style: Style) -> Scene:
         layers.append(_readout(label, value, Box(x, box.y, width, box.h), style))
         x += width
     header = run.header
-    about = f"{header.policy} policy, fed from {header.policy_input}  ·  seed {header.seed}"
+    subject = run.scenario.settings.subject
+    about = (
+        f"{subject}: " * bool(subject)
+        + f"{header.policy} policy, fed from {header.policy_input}  ·  seed {header.seed}"
+    )
     return Scene((_title(run.scenario.name, about, box._replace(w=left - box.x - 16), style),), tuple(layers))
 
 

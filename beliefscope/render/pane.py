@@ -20,7 +20,7 @@ from beliefscope.render.scene import (
     Text,
     rounded,
 )
-from beliefscope.render.style import Style, faded
+from beliefscope.render.style import Style, Theme, faded, mix
 
 PAD = 18
 TITLE, BODY, SMALL = 24, 19, 17  # text sizes
@@ -41,6 +41,12 @@ def card(box: Box, style: Style) -> Polygon:
 def well(box: Box, color: Color) -> Rectangles:
     """The floor of a picture, which shows where it is cut off."""
     return Rectangles([(box.x, box.y), (box.right, box.bottom)], color)
+
+
+def unknown(box: Box, theme: Theme) -> tuple[Mark, ...]:
+    """Hatching, for all that a sensor says nothing about."""
+    hatch = [[(x, box.bottom), (x + box.h, box.y)] for x in np.arange(box.x - box.h, box.right, 14)]
+    return well(box, theme.shade), Lines(hatch, mix(theme.shade, theme.thing, 0.14))
 
 
 @lru_cache(maxsize=64)
@@ -66,7 +72,7 @@ def pane(box: Box, style: Style, title: str, note: str, hue: Color, footer: bool
 class Key(NamedTuple):
     """A line of a legend."""
 
-    swatch: str  # "line", "arrow", "hatch", "dot", "area", "outline", or "" for none
+    swatch: str  # a kind that `swatch` draws, or "" for none
     color: Color
     label: str
     value: str = ""
@@ -79,6 +85,8 @@ def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
         "line": Lines([(x + 1, y), (x + 17, y)], color, 3),
         "arrow": Lines([(x + 4, y - 4.5), (x + 14, y), (x + 4, y + 4.5)], color, 1.2),
         "hatch": Lines([[(x + n, y + 6), (x + n + 8, y - 6)] for n in (0, 5, 10)], color, 1.2),
+        "diamond": Polygon([(x + 2, y), (x + 9, y - 7), (x + 16, y), (x + 9, y + 7)], color),
+        "cross": Lines([[(x + 4, y - 5), (x + 14, y + 5)], [(x + 4, y + 5), (x + 14, y - 5)]], color, 2.5),
         "dot": Dots((x + 9, y), color, 6),
         "area": Polygon(square, faded(color, 0.25), faded(color, 0.7)),
         "outline": Polygon(square, None, color, 2),
@@ -104,6 +112,13 @@ def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
         ]
     marks.sort(key=lambda mark: isinstance(mark, Text))  # the shapes then go in one draw call
     return Layer(box, tuple(marks), name="legend")
+
+
+def fading(path: np.ndarray, color: Color, longest: int) -> Lines:
+    """A trail that fades to nothing `longest` segments back from its end."""
+    colors = np.tile(color, (len(path) - 1, 1))
+    colors[:, 3] = np.arange(longest - len(colors) + 1, longest + 1) / longest
+    return Lines(path, colors, 2.5, round=False, name="trail")
 
 
 def round_down(value: float) -> float:

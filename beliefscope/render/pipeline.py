@@ -144,7 +144,7 @@ class Pipeline:
         texels = image.texels
         texture = self._gl.texture(texels.shape[::-1], 1, texels, dtype=f"f{texels.itemsize}")
         texture.repeat_x = texture.repeat_y = False
-        if image.shader == "text":
+        if not image.smooth:
             texture.filter = moderngl.NEAREST, moderngl.NEAREST
         texture.use()
         self._render(image.shader, 1, origin=image.origin, sides=image.sides, **image.uniforms)

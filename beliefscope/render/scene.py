@@ -144,6 +144,7 @@ class Field:
     levels: tuple[float, float]  # the inner and outer contour, in the same terms as `values`
     color: Color
     bright: Color
+    smooth: bool = True  # or in blocks
     name: str = ""
 
 

@@ -49,6 +49,6 @@ def stream_key(seed: int, stream: Stream) -> int:
     return int(fold(fold(0, seed), int(stream)))
 
 
-def generator(seed: int, stream: Stream, step: int = 0) -> np.random.Generator:
+def generator(seed: int, stream: Stream, number: int = 0) -> np.random.Generator:
     """For draws made in Python."""
-    return np.random.default_rng((seed, int(stream), step))
+    return np.random.default_rng((seed, int(stream), number))

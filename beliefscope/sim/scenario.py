@@ -22,24 +22,26 @@ MAX_SEED = 2**32 - 1  # what numpy.random.RandomState takes
 PolicyInput = Literal["truth", "observation", "belief"]
 
 
-class AgentSection(Section):
-    policy: str = "teacher"  # built in: a file never names code to run
-    input: PolicyInput = "truth"
-
-
-class FilterSection(Section):
-    particles: Annotated[int, Field(ge=1, le=MAX_PARTICLES)] = 5000
-    resample_below: Annotated[float, Field(ge=0, le=1)] = 0.5  # effective sample size / particles
+Particles = Annotated[int, Field(ge=1, le=MAX_PARTICLES)]
+Chance = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(Section):
-    """What every world's scenario holds."""
+    """What every world's scenario holds. Each also has the sections `agent` (with `policy` and `input`) and
+    `filter` (with `particles`), and `sensors`, which is all that an observation's view may know."""
 
-    world: str = WORLDS[0]
     description: str = ""
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
-    agent: AgentSection = Field(default_factory=AgentSection)
-    filter: FilterSection = Field(default_factory=FilterSection)
+
+    @property
+    def subject(self) -> str:
+        """The name of the agent that is watched, where there is a choice."""
+        return ""
+
+    @property
+    def default_policy(self) -> str:
+        """The built-in policy for a scenario that names none."""
+        raise NotImplementedError
 
     @property
     def period(self) -> float:
@@ -55,7 +57,7 @@ class Settings(Section):
         """The overrides that set the time limit."""
         raise NotImplementedError
 
-    def dynamics(self) -> str:
+    def dynamics(self, its_map: Any) -> str:
         """All that decides the true trajectory, observations and rewards, in a canonical form."""
         raise NotImplementedError
 
@@ -75,23 +77,25 @@ class Scenario:
     @property
     def fingerprint(self) -> str:
         """Equal for two scenarios that simulate the same model, whatever their agent, filter and seed."""
-        model = self.settings.dynamics() + self.map.model_dump_json()
+        model = self.settings.dynamics(self.map)
         return hashlib.sha256(model.encode()).hexdigest()[:16]
 
     def changed(self, overrides: Mapping[str, Any]) -> "Scenario":
-        """The same map with other settings."""
+        """Other settings, with no file read again."""
         data = override(self.settings.model_dump(), overrides)
         settings = validate(type(self.settings), data, self.name)
-        part("sim", self.world, "scenario").check_same_map(self.settings, settings)
-        return Scenario(self.name, settings, self.map)
+        return Scenario(self.name, settings, part("sim", self.world, "scenario").remap(self, settings))
 
 
 def bundled_scenarios() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.yaml"))
 
 
-def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | None = None) -> Scenario:
-    """Read a scenario file or a bundled scenario. `overrides` maps "section.key" to a value."""
+def load_scenario(
+    source: str | Path | Scenario, overrides: Mapping[str, Any] | None = None, world: str | None = None
+) -> Scenario:
+    """Read a scenario file, folder or bundled name, and check that it is of `world` if that is given.
+    `overrides` maps "section.key" to a value."""
     overrides = validate(RootModel[dict[str, Any]], overrides or {}, "overrides").root
     if isinstance(source, Scenario):
         return source.changed(overrides) if overrides else source
@@ -101,13 +105,29 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
     elif not path.exists():
         hint = "" if path.suffix else f" Nor is it a bundled scenario. {suggest(source, bundled_scenarios())}"
         raise InputError(f"{source}: no such file.{hint}")
-    data = override(_inherit(path, ()), overrides)
-    world = data.get("world", WORLDS[0])
-    if world not in WORLDS:
-        raise InputError(f"{source}: world: unknown world {world!r}. {suggest(world, WORLDS)}")
-    settings, town = part("sim", world, "scenario").resolve(data, source, path.parent, overrides)
-    # DuckieMDP keeps each experiment in a folder of its name, as config.yaml.
-    return Scenario(path.resolve().parent.name if path.stem == "config" else path.stem, settings, town)
+    data = override(_read_folder(path) if path.is_dir() else _inherit(path, ()), overrides)
+    modules = {name: part("sim", name, "scenario") for name in WORLDS}
+    # The reference formats do not name their world, so their sections do.
+    found = data.get("world") or max(
+        WORLDS, key=lambda w: len(data.keys() & modules[w].Settings.model_fields)
+    )
+    if found not in WORLDS:
+        raise InputError(f"{source}: world: unknown world {found!r}. {suggest(found, WORLDS)}")
+    if world not in (None, found):
+        raise InputError(f"{source}: is a {found} scenario, but this needs a {world} one.")
+    folder = path if path.is_dir() else path.parent
+    name = folder.resolve().name if path.is_dir() or path.stem == "config" else path.stem
+    return Scenario(name, *modules[found].resolve(data, source, folder, overrides))
+
+
+def _read_folder(folder: Path) -> dict[str, Any]:
+    """The sections in a config folder. A world's FOLDER names the files that it needs."""
+    layouts = [part("sim", world, "scenario").FOLDER for world in WORLDS]
+    names = max(layouts, key=lambda names: sum((folder / name).is_file() for name in names))
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        wanted = missing if len(missing) < len(names) else [" or ".join(names[0] for names in layouts)]
+        raise InputError(f"{folder}: is not a whole config folder: it has no {', '.join(wanted)}.")
+    return {key: value for name in names for key, value in _inherit(folder / name, ()).items()}
 
 
 def override(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -140,7 +160,6 @@ def _inherit(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(
             f"{path}: base_config: no file {base!r} beside it, and no such bundled scenario. {hint}"
         )
-    sections = {
-        key: value for key, value in data.items() if value is not None
-    }  # an empty one changes nothing
+    # An empty section changes nothing.
+    sections = {key: value for key, value in data.items() if value is not None}
     return dict(merge(_inherit(found, (*heirs, path.resolve())), sections))

@@ -1,12 +1,15 @@
 """Duckietown's views."""
 
+from beliefscope.render.charts import effective_size, position_error
 from beliefscope.render.duckietown import features
 from beliefscope.render.duckietown.actions import actions
 from beliefscope.render.duckietown.belief import belief_view
 from beliefscope.render.duckietown.observation import observation_view
 from beliefscope.render.duckietown.truth import true_pose, truth_view
 
-__all__ = ["VIEWS", "actions", "true_pose"]
+__all__ = ["CHARTS", "VIEWS", "true_pose"]
+
+CHARTS = actions, effective_size, position_error
 
 # For each view, the kinds of context that it can draw. A layout feeds it the first.
 VIEWS = {

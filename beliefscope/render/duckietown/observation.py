@@ -7,7 +7,18 @@ import numpy as np
 
 from beliefscope.episodes.contexts import ObservationContext
 from beliefscope.render.duckietown import figures
-from beliefscope.render.pane import SMALL, Key, Label, labels, legend, length, pane, round_down, signed, well
+from beliefscope.render.pane import (
+    SMALL,
+    Key,
+    Label,
+    labels,
+    legend,
+    length,
+    pane,
+    round_down,
+    signed,
+    unknown,
+)
 from beliefscope.render.scene import Box, Camera, Layer, Lines, Mark, Polygon, Scene, Text, arc, fit
 from beliefscope.render.style import Style, Theme, faded, mix
 from beliefscope.sim.duckietown.geometry import BODY, CAMERA_AHEAD, place
@@ -79,8 +90,7 @@ def _backdrop(sensors: Sensors, box: Box, style: Style) -> tuple[Camera, tuple[L
         if tag.bottom < box.bottom and not any(tag.overlap(other) for other in taken):
             texts.append(Text((tag.x, tag.centre[1]), text, theme.soft_ink, SMALL))
             taken.append(tag)
-    hatch = [[(x, box.bottom), (x + box.h, box.y)] for x in np.arange(box.x - box.h, box.right, 14)]
-    shade = Layer(box, (well(box, theme.shade), Lines(hatch, mix(theme.shade, theme.thing, 0.14))))
+    shade = Layer(box, unknown(box, theme))
     return camera, (shade, Layer(box, tuple(marks), camera), Layer(box, tuple(texts))), taken
 
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from beliefscope.episodes.contexts import LatentContext
+from beliefscope.episodes.contexts import BeliefContext, LatentContext
 from beliefscope.render.duckietown import figures
 from beliefscope.render.duckietown.ground import backdrop, ground, whole_map
-from beliefscope.render.pane import Key, legend, pane, scale_bar, signed
+from beliefscope.render.pane import Key, fading, legend, pane, scale_bar, signed
 from beliefscope.render.scene import Box, Dots, Layer, Lines, Mark, Polygon, Scene, look_at
 from beliefscope.render.style import Style, Theme, faded
 from beliefscope.sim.duckietown.geometry import BODY, BODY_LENGTH, CAMERA_AHEAD, place
@@ -53,7 +53,7 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
     return Scene((frame.card,), (world, Layer(body, scale_bar(body, style, camera.sx)), readout))
 
 
-def true_pose(context: LatentContext, theme: Theme, zoom: float) -> tuple[Mark, ...]:
+def true_pose(context: LatentContext, belief: BeliefContext, theme: Theme, zoom: float) -> tuple[Mark, ...]:
     """An outline to lay over a belief. The dot is the point that the belief is about."""
     at = context.truth.pose.x, context.truth.pose.z, context.truth.pose.heading
     return (
@@ -107,9 +107,7 @@ def _trail(context: LatentContext, theme: Theme) -> list[Mark]:
     if not context.history:
         return []
     past = np.stack([context.history["x"][-TRAIL:], context.history["z"][-TRAIL:]], axis=1)
-    colors = np.tile(theme.truth, (len(past), 1))
-    colors[:, 3] = np.arange(TRAIL - len(past) + 1, TRAIL + 1) / TRAIL
-    return [Lines(np.concatenate([past, [context.truth.position]]), colors, 2.5, round=False, name="trail")]
+    return [fading(np.concatenate([past, [context.truth.position]]), theme.truth, TRAIL)]
 
 
 def _keys(context: LatentContext, theme: Theme) -> tuple[Key, ...]:

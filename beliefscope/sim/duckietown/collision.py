@@ -7,8 +7,9 @@ import numpy as np
 from beliefscope.jit import kernel
 from beliefscope.sim.duckietown.geometry import BODY_LENGTH, BODY_SETBACK, BODY_WIDTH
 from beliefscope.sim.duckietown.lanes import on_road
-from beliefscope.sim.duckietown.model import Model, Record
+from beliefscope.sim.duckietown.model import Model
 from beliefscope.sim.duckietown.names import DUCK
+from beliefscope.sim.records import Record
 
 HALF_LENGTH, HALF_WIDTH = BODY_LENGTH / 2, BODY_WIDTH / 2
 

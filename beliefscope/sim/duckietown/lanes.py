@@ -3,7 +3,8 @@
 import math
 
 from beliefscope.jit import kernel
-from beliefscope.sim.duckietown.model import Model, Record
+from beliefscope.sim.duckietown.model import Model
+from beliefscope.sim.records import Record
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import Counter
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -101,6 +102,10 @@ class Town(Data):
     @property
     def movers(self) -> list[Thing]:
         return [thing for thing in self.objects if thing.moves]
+
+    def describe(self) -> dict[str, Any]:
+        kinds = Counter(thing.kind for thing in self.objects)
+        return {"map": "{} by {} tiles".format(*self.shape), "objects": dict(kinds)}
 
     def drivable(self) -> list[tuple[int, int]]:
         """The (column, row) of each road tile, in row order."""

@@ -9,9 +9,7 @@ from beliefscope.sim.duckietown import scenario
 from beliefscope.sim.duckietown.geometry import tile_lanes
 from beliefscope.sim.duckietown.maps import Thing, Town
 from beliefscope.sim.duckietown.names import DUCK, FEATURES, OTHER_SIGN, REWARD_TERMS, STOP_SIGN
-
-Record = Any  # one element of a structured array
-
+from beliefscope.sim.records import copy_records
 
 ROBOT = np.dtype(
     [
@@ -150,8 +148,7 @@ class States(NamedTuple):
     movers: np.ndarray  # MOVER (n, movers)
 
     def copy(self) -> "States":
-        # As plain bytes, since NumPy copies records field by field.
-        return States(*(array.view(f"V{array.itemsize}").copy().view(array.dtype) for array in self))
+        return States(*map(copy_records, self))
 
     def repeat(self, count: int) -> "States":
         return States(self.robots.repeat(count), self.movers.repeat(count, axis=0))

@@ -7,9 +7,10 @@ import numpy as np
 from beliefscope.jit import kernel
 from beliefscope.sim.duckietown.geometry import TICK
 from beliefscope.sim.duckietown.lanes import beside_lane, forward, lane_pose, lane_towards
-from beliefscope.sim.duckietown.model import Model, Record
+from beliefscope.sim.duckietown.model import Model
 from beliefscope.sim.duckietown.names import DUCK
 from beliefscope.sim.random import normals, uniform
+from beliefscope.sim.records import Record
 
 MOTOR_DELAY = 0.15  # s
 BOT_SPEED, BOT_AIM = 0.1, 0.3  # m/s, m

@@ -9,9 +9,10 @@ import numpy as np
 
 from beliefscope.jit import kernel
 from beliefscope.sim.duckietown.lanes import lane_pose, lane_towards
-from beliefscope.sim.duckietown.model import Model, Record
+from beliefscope.sim.duckietown.model import Model
 from beliefscope.sim.duckietown.motion import may_cross
 from beliefscope.sim.duckietown.names import DUCK, FULL_STOP, PASSED_STOP, STOP_SIGN, STOP_VIOLATION
+from beliefscope.sim.records import Record
 
 MAX_D, MAX_PHI = 0.25, math.pi / 2
 

@@ -3,6 +3,8 @@
 from beliefscope.files import Data
 from beliefscope.sim.duckietown.names import Kind
 
+BELIEF = "cloud"
+
 
 class Pose(Data):
     x: float

@@ -11,13 +11,24 @@ from beliefscope.errors import InputError
 from beliefscope.files import Section, validate
 from beliefscope.sim import scenario as generic
 from beliefscope.sim.duckietown.geometry import CAMERA_FOV_DEG, TICK
-from beliefscope.sim.duckietown.maps import Index, Number, ObjectEntry, Size, Town, find_map, load_map
+from beliefscope.sim.duckietown.maps import (
+    Index,
+    Number,
+    ObjectEntry,
+    Size,
+    Town,
+    bundled_maps,
+    find_map,
+    load_map,
+)
+from beliefscope.sim.scenario import Chance, Particles, PolicyInput
 
 Map = Town
+FOLDER = ("config.yaml",)
+BUNDLED_MAPS = bundled_maps()
 
 Amount = Annotated[float, Field(ge=0, le=1e6)]
 Positive = Annotated[float, Field(ge=1e-6, le=1e6)]
-Chance = Annotated[float, Field(ge=0, le=1)]
 Noise = Annotated[float, Field(ge=0, le=10)]  # a standard deviation
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
@@ -149,7 +160,14 @@ class Sensors(Section):
         return math.radians(self.field_of_view_deg) / 2
 
 
-class Filter(generic.FilterSection):
+class Agent(Section):
+    policy: str | None = None  # built in: a file never names code to run
+    input: PolicyInput = "truth"
+
+
+class Filter(Section):
+    particles: Particles = 5000
+    resample_below: Chance = 0.5  # effective sample size / particles
     prior: Literal["spawn", "anywhere"] = "spawn"
     min_slip: Chance = 0.05  # the filter assumes at least this much wheel slip
     position_jitter: Noise = 0.001  # m per sqrt(s)
@@ -186,6 +204,8 @@ MODEL_SECTIONS = {
 
 
 class Settings(generic.Settings):
+    world: Literal["duckietown"] = "duckietown"
+    agent: Agent = Field(default_factory=Agent)
     algorithm: Literal["q_learning", "sarsa", "dqn", "sac", "td3"] | None = None
     environment: Environment = Field(default_factory=Environment)
     actions: Actions = Field(default_factory=Actions)
@@ -216,6 +236,10 @@ class Settings(generic.Settings):
         return self
 
     @property
+    def default_policy(self) -> str:
+        return "teacher"
+
+    @property
     def period(self) -> float:
         return self.environment.frame_skip * TICK
 
@@ -230,8 +254,9 @@ class Settings(generic.Settings):
     def time_limit(self, decisions: int) -> dict[str, Any]:
         return {"environment.max_steps": decisions * self.environment.frame_skip}
 
-    def dynamics(self) -> str:
-        return self.model_dump_json(include=MODEL_SECTIONS, exclude={"environment": {"map_name"}})
+    def dynamics(self, its_map: Town) -> str:
+        numbers = self.model_dump_json(include=MODEL_SECTIONS, exclude={"environment": {"map_name"}})
+        return numbers + its_map.model_dump_json()
 
     def assumed(self) -> "Settings":
         """The world as the filter takes it to be."""
@@ -251,9 +276,11 @@ def _map_settings(settings: Settings) -> tuple[Any, ...]:
     return settings.environment.map_name, [value for key, value in ducks if key.startswith(placing)]
 
 
-def check_same_map(old: Settings, new: Settings) -> None:
-    if _map_settings(old) != _map_settings(new):
+def remap(old: generic.Scenario, new: Settings) -> Any:
+    """The map for changed settings."""
+    if _map_settings(old.settings) != _map_settings(new):
         raise InputError("A recording's map, ducks and signs are fixed. Change them in a scenario file.")
+    return old.map
 
 
 def resolve(

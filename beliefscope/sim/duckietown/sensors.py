@@ -8,11 +8,12 @@ from beliefscope.jit import entry, kernel
 from beliefscope.sim.duckietown.collision import hidden, pose_of
 from beliefscope.sim.duckietown.geometry import CAMERA_AHEAD
 from beliefscope.sim.duckietown.lanes import forward, lane_pose
-from beliefscope.sim.duckietown.model import Model, Record, States
+from beliefscope.sim.duckietown.model import Model, States
 from beliefscope.sim.duckietown.motion import wrap
 from beliefscope.sim.duckietown.names import DETECTABLE
 from beliefscope.sim.duckietown.records import Detection, LaneReading, Observation
 from beliefscope.sim.duckietown.scenario import Sensors
+from beliefscope.sim.records import Record
 
 # The log likelihood of a lane reading from off the road: finite, so that no reading empties a belief.
 NO_LANE = -30.0

@@ -8,10 +8,11 @@ from beliefscope.jit import entry, kernel
 from beliefscope.sim.duckietown import names
 from beliefscope.sim.duckietown.collision import body_hits, valid_pose
 from beliefscope.sim.duckietown.lanes import forward
-from beliefscope.sim.duckietown.model import Model, Record, States
+from beliefscope.sim.duckietown.model import Model, States
 from beliefscope.sim.duckietown.motion import Luck, advance
 from beliefscope.sim.duckietown.projections import encode, project, track_stop
 from beliefscope.sim.random import fold
+from beliefscope.sim.records import Record
 
 
 @kernel

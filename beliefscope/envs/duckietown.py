@@ -1,4 +1,4 @@
-"""Adapters for learning libraries: `gymnasium.make("beliefscope.envs:Duckietown-v0")`."""
+"""The driving task as a Gymnasium environment."""
 
 import math
 from collections.abc import Mapping
@@ -38,7 +38,7 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
         overrides: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self.scenario = load_scenario(scenario, overrides)
+        self.scenario = load_scenario(scenario, overrides, world="duckietown")
         actions = actions or ("continuous" if self.scenario.settings.continuous else "discrete")
         for name, value, choices in (
             ("actions", actions, ("discrete", "continuous")),
@@ -116,6 +116,3 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
             "events": EVENT_NAMES[events][:],
             "reason": REASON_NAMES[events],
         }
-
-
-gymnasium.register("Duckietown-v0", entry_point="beliefscope.envs:DuckietownEnv")

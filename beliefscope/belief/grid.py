@@ -1,0 +1,80 @@
+"""A belief over which cell each of several agents is on, as plain data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from beliefscope.files import Data
+
+CERTAIN = 1 - 1e-6
+
+
+class GridSummary(Data):
+    size: int
+    names: tuple[str, ...]  # one for each grid
+    about: tuple[str, ...]  # those that the heat map and the diagnostics cover
+    particles: int | None  # for each agent; None if the belief is exact
+
+
+def credible(probabilities: np.ndarray, share: float) -> np.ndarray:
+    """The likeliest cells that together hold at least that share. Cells that tie go in or out together."""
+    ordered = np.sort(probabilities, axis=None)[::-1]
+    reached = np.searchsorted(np.cumsum(ordered, dtype=float), share * ordered.sum(dtype=float) * CERTAIN)
+    return np.asarray((probabilities >= ordered[reached] * CERTAIN) & (probabilities > 0))
+
+
+@dataclass(frozen=True, eq=False)
+class GridBelief:
+    SUMMARY: ClassVar = GridSummary
+    ARRAYS: ClassVar = {"probabilities": np.dtype("<f4")}
+
+    summary: GridSummary
+    probabilities: np.ndarray  # flat; see `grids`
+    estimates: Any
+
+    @property
+    def grids(self) -> dict[str, np.ndarray]:
+        """For each agent, the probability of each cell by [y, x]."""
+        size = self.summary.size
+        return dict(zip(self.summary.names, self.probabilities.reshape(-1, size, size), strict=True))
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """Those of `about` whose cell is in doubt; or all of them, if none's is."""
+        grids, about = self.grids, list(self.summary.about)
+        return [name for name in about if grids[name].max() < CERTAIN] or about
+
+    @cached_property
+    def heat(self) -> np.ndarray:
+        """Where one of the `shown` agents, picked at random, is."""
+        grids = self.grids
+        return sum((grids[name] / len(self.shown) for name in self.shown), np.zeros((self.summary.size,) * 2))
+
+    def entropy(self) -> float:
+        """In bits: the mean over `about`."""
+        grids = self.grids
+        held = [grids[name][grids[name] > 0] for name in self.summary.about]
+        return abs(sum(float((p * np.log2(p)).sum()) for p in held)) / max(1, len(held))
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "particles": self.summary.particles,
+            "exact": self.summary.particles is None,
+            "length_unit": "cell",
+        }
+
+    def diagnostics(self, truth: Any) -> dict[str, float]:
+        """Scalars that summarise it and compare it with a truth that has `cells` by name."""
+        grids, cells, region = self.grids, truth.cells, credible(self.heat, 0.9)
+        likeliest = {
+            name: divmod(int(grids[name].argmax()), self.summary.size)[::-1] for name in self.summary.about
+        }
+        errors = [np.hypot(*np.subtract(cell, cells[name])) for name, cell in likeliest.items()]
+        return {
+            "entropy": self.entropy(),
+            "region90": float(region.sum()),
+            "inside90": float(np.mean([region[cells[name][::-1]] for name in self.shown] or 1)),
+            "position_error": float(np.mean(errors or 0)),
+        }

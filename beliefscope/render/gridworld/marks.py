@@ -1,0 +1,99 @@
+"""Boards, cells and agents. Cell (x, y) is the unit square centred on that point."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from beliefscope.render.pane import SMALL, round_down
+from beliefscope.render.scene import (
+    Box,
+    Camera,
+    Color,
+    Dots,
+    Layer,
+    Lines,
+    Mark,
+    Polygon,
+    Rectangles,
+    Text,
+    fit,
+)
+from beliefscope.render.style import Style, Theme, mix
+from beliefscope.sim.gridworld.records import Board, Cell, is_predator
+
+AXIS_ROOM = 30  # units, left of a board and under it
+_DIAMOND = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+def squares(cells: Any, color: Color, half: float = 0.5, name: str = "") -> Rectangles:
+    return Rectangles(np.reshape(cells, (-1, 1, 2)) + np.array([(-half, -half), (half, half)]), color, name)
+
+
+def cells_of(mask: np.ndarray) -> np.ndarray:
+    return np.argwhere(mask)[:, ::-1]
+
+
+def outline(mask: np.ndarray, color: Color, width: float, name: str = "") -> Lines:
+    """The edges between the cells of a mask and the rest."""
+    padded = np.pad(mask, 1)
+    across = cells_of(padded[1:, 1:-1] != padded[:-1, 1:-1])[:, None] + np.array([(-0.5, -0.5), (0.5, -0.5)])
+    down = cells_of(padded[1:-1, 1:] != padded[1:-1, :-1])[:, None] + np.array([(-0.5, -0.5), (-0.5, 0.5)])
+    return Lines(np.concatenate([across, down]), color, width, name=name)
+
+
+def rulings(size: int, zoom: float, color: Color) -> list[Mark]:
+    """Lines between cells, where there is room for them."""
+    ends = np.array([[(k - 0.5, -0.5), (k - 0.5, size - 0.5)] for k in range(size + 1)])
+    return [Lines(np.concatenate([ends, ends[..., ::-1]]), color)] if zoom >= 9 else []
+
+
+def board_camera(size: int, box: Box) -> Camera:
+    room = Box(box.x + AXIS_ROOM, box.y + 10, max(10, box.w - AXIS_ROOM - 10), max(10, box.h - AXIS_ROOM - 6))
+    return fit(Box(-0.5, -0.5, size, size), room)
+
+
+@lru_cache(maxsize=8)
+def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, Layer]:
+    """The board with its obstacles, and its coordinates, which are its scale."""
+    theme, size, camera = style.theme, board.size, board_camera(board.size, box)
+    floor, wall = theme.ground, mix(theme.thing, theme.ground, 0.6 if quiet else 0.25)
+    marks = [
+        squares([(size - 1) / 2] * 2, floor, size / 2),
+        *rulings(size, camera.sx, mix(floor, theme.thing, 0.2)),
+    ]
+    marks.append(squares(board.obstacles, wall, name="obstacles"))
+    texts: list[Mark] = []
+    for n in range(0, size, int(round_down(max(1, 100 / camera.sx)))):
+        (x, bottom), (left, y) = camera(n, size - 0.5), camera(-0.5, n)
+        texts.append(Text((left - 5, y), str(n), theme.soft_ink, SMALL - 2, 1))
+        if x + 14 < box.right:
+            texts.append(Text((x, bottom + 13), str(n), theme.soft_ink, SMALL - 2, 0.5))
+    return Layer(box, tuple(marks), camera), Layer(box, tuple(texts))
+
+
+def agent(
+    name: str, cell: Cell, color: Color, theme: Theme, zoom: float, captured: bool = False
+) -> list[Mark]:
+    """A diamond for a predator, a disc for a prey and a cross for a captured one. On a big board they are
+    larger than a cell, so that they can be found."""
+    radius = max(5.5, 0.36 * zoom)
+    if captured:
+        cross = cell + 0.62 * radius / zoom * _SQUARE[[[0, 2], [1, 3]]]
+        width = max(2, 0.22 * radius)
+        return [Lines(cross, theme.well, width + 3), Lines(cross, color, width, name=name)]
+    marks: list[Mark]
+    if is_predator(name):
+        marks = [Polygon(cell + 1.25 * radius / zoom * _DIAMOND, color, theme.well, 1.2, name=name)]
+    else:
+        marks = [Dots(cell, theme.well, 0.9 * radius + 1.2), Dots(cell, color, 0.9 * radius, name=name)]
+    if zoom >= 30:
+        marks.append(Text(cell, name.split("_")[1], theme.well, round(min(26, 0.4 * zoom)), 0.5, bold=True))
+    return marks
+
+
+def frame_cell(cell: Cell, theme: Theme, zoom: float) -> list[Mark]:
+    """Edged, so that it shows on the brightest heat."""
+    square = cell + max(0.45, 5.5 / zoom) * _SQUARE
+    return [Polygon(square, None, theme.well, 4.5), Polygon(square, None, theme.truth, 2.2, name="true pose")]

@@ -1,0 +1,174 @@
+"""Truth, observation and belief on the grid."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from beliefscope.belief.grid import CERTAIN, credible
+from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
+from beliefscope.render.gridworld import marks as draw
+from beliefscope.render.pane import Key, fading, legend, pane, percent, unknown
+from beliefscope.render.scene import Box, Color, Field, Layer, Mark, Scene, fit
+from beliefscope.render.style import Style, Theme, faded, mix
+from beliefscope.sim.gridworld.records import is_predator
+
+TRAIL = 30  # steps
+NO_CONTOURS = (1e9, 1e9)
+
+
+def _shape(name: str) -> str:
+    return "diamond" if is_predator(name) else "dot"
+
+
+def _other(name: str, theme: Theme) -> Color:
+    return theme.ink if is_predator(name) else theme.duck
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
+    theme, truth, sight = style.theme, context.truth, context.sensors
+    frame = pane(box, style, "Truth", "what is really there", theme.truth)
+    camera, here = draw.board_camera(sight.size, frame.body), truth.cells[truth.subject]
+    marks: list[Mark] = []
+    if 0 <= sight.radius < 2 * sight.size:
+        view = sight.in_view(here)
+        marks.append(draw.squares(draw.cells_of(view), faded(theme.observation, 0.13)))
+        marks.append(draw.outline(view, faded(theme.observation, 0.7), 1.2, "view"))
+    if context.history:
+        past = np.stack([context.history["x"][-TRAIL:], context.history["y"][-TRAIL:]], axis=1)
+        marks.append(fading(np.concatenate([past, [here]]), theme.truth, TRAIL))
+    # The captured go on top, or the predator that stands on one would hide it.
+    for agent in sorted(truth.agents, key=lambda agent: (agent.captured, agent.name == truth.subject)):
+        color = theme.truth if agent.name == truth.subject else _other(agent.name, theme)
+        marks += draw.agent(agent.name, agent.cell, color, theme, camera.sx, agent.captured)
+
+    prey = [agent for agent in truth.agents if not is_predator(agent.name)]
+    keys = (
+        Key(_shape(truth.subject), theme.truth, truth.subject, "at {}, {}".format(*here)),
+        Key("diamond", theme.ink, "predators", str(len(truth.agents) - len(prey))),
+        Key("dot", theme.duck, "free prey", str(sum(not agent.captured for agent in prey))),
+        Key("cross", theme.duck, "captured prey", str(sum(agent.captured for agent in prey))),
+        Key("area", theme.observation, "view", _reach(sight.radius, sight.size)),
+    )
+    layers = Layer(frame.body, tuple(marks), camera), legend(frame.footer, style, keys)
+    return Scene((frame.card, *draw.backdrop(context.map, frame.body, style, False)), layers)
+
+
+def _reach(radius: int, size: int) -> str:
+    return (
+        "none"
+        if radius < 0
+        else "the whole board"
+        if radius >= 2 * size
+        else f"within {_count(radius, 'cell')}"
+    )
+
+
+def observation_view(context: ObservationContext, box: Box, style: Style) -> Scene:
+    """Centred on the agent if its view is local. Only what is in that view is drawn."""
+    theme, sight, seen = style.theme, context.sensors, context.observation
+    frame = pane(box, style, "Observation", f"what {seen.name} is told", theme.observation)
+    body, (x, y), side = frame.body, seen.cell, 2 * sight.radius + 2
+    if sight.radius >= 0 and side <= sight.size:
+        camera = fit(Box(x - side / 2, y - side / 2, side, side), body)
+    else:
+        camera = draw.board_camera(sight.size, body)
+    view, color = sight.in_view(seen.cell), theme.observation
+    marks: list[Mark] = [draw.squares(draw.cells_of(view), mix(theme.lit, color, 0.15))]
+    marks.append(
+        draw.squares(draw.cells_of(view), theme.lit, 0.5 - (camera.sx >= 9) * 0.6 / camera.sx, "view")
+    )
+    marks.append(draw.squares(seen.obstacles, mix(theme.thing, theme.lit, 0.25), name="obstacles"))
+    marks.append(draw.outline(np.ones_like(view), theme.thing, 1.5))
+    marks.append(draw.outline(view, faded(color, 0.7), 1.5))
+    for other in seen.others:
+        if other.distance is not None:
+            marks.append(
+                draw.squares(draw.cells_of(sight.fits(seen.cell, other)), faded(color, 0.16), name="ring")
+            )
+    marks += draw.agent(seen.name, seen.cell, theme.soft_ink, theme, camera.sx)
+    located = [other for other in seen.others if other.cell]
+    for other in located:
+        marks += draw.agent(other.name, other.cell, color, theme, camera.sx)
+
+    def tally(predators: bool) -> str:
+        total = sum(is_predator(other.name) == predators for other in seen.others)
+        found = sum(is_predator(other.name) == predators for other in located)
+        return "no others" if not total else "by distance" if sight.distances else f"{found} of {total}" if sight.agents else "not sensed"
+
+    keys = (
+        Key(_shape(seen.name), theme.soft_ink, seen.name, f"at {x}, {y}"),
+        Key("diamond", color, "predators seen", tally(True)),
+        Key("dot", color, "prey seen", tally(False)),
+        Key(
+            "area",
+            theme.thing,
+            "obstacles seen",
+            f"{len(seen.obstacles):,}" if sight.obstacles else "not located",
+        ),
+        Key("hatch", theme.thing, "unknown"),
+    )
+    layers = Layer(body, tuple(marks), camera), legend(frame.footer, style, keys)
+    return Scene((frame.card, _unknown(body, theme)), layers)
+
+
+@lru_cache(maxsize=8)
+def _unknown(box: Box, theme: Theme) -> Layer:
+    return Layer(box, unknown(box, theme))
+
+
+def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
+    theme, belief = style.theme, context.belief
+    me, heat, shown, grids = belief.estimates, belief.heat, belief.shown, belief.grids
+    frame = pane(box, style, "Belief", f"what {me.name} thinks" if box.w > 470 else "", theme.belief)
+    camera, region = draw.board_camera(context.map.size, frame.body), credible(heat, 0.9)
+    values = (heat / (heat.max() or 1)).astype(np.float16)
+    gain = 0.35 + 0.65 * np.sqrt(heat.max())  # a belief that is spread thin looks faint
+    marks: list[Mark] = [
+        Field(np.zeros(2), np.eye(2), values, gain, NO_CONTOURS, theme.belief, theme.belief, False, name="heat"),
+        # Obstacles would pepper the outline with holes, so it runs as if those beside the region were in it.
+        draw.outline(
+            _filled(region, context.map.blocked() & (heat == 0)), theme.belief_bright, 1.6, "region"
+        ),
+    ]
+    marks += draw.agent(me.name, me.cell, theme.soft_ink, theme, camera.sx)
+    for (name, grid), captured in zip(grids.items(), me.captured, strict=True):
+        if grid.max() >= CERTAIN:
+            y, x = divmod(int(grid.argmax()), len(grid))
+            marks += draw.agent(name, (x, y), theme.belief_bright, theme, camera.sx, captured > 0.5)
+
+    kinds = {"predators" if is_predator(name) else "prey" for name in shown}
+    about = shown[0] if len(shown) == 1 else f"any one of {len(shown)} {'/'.join(kinds) or 'agents'}"
+    count = belief.summary.particles
+    keys = (
+        Key("area", theme.belief, "heat shows", about),
+        Key(
+            "dot",
+            theme.belief,
+            "likeliest cell",
+            percent(heat.max()) if heat.max() >= 0.1 else f"{100 * heat.max():.2g}%",
+        ),
+        Key("outline", theme.belief_bright, "90% region", _count(int(region.sum()), "cell")),
+        Key("", theme.belief, "entropy", f"{belief.entropy():.2f} bits"),
+        Key("", theme.belief, "filter", "exact" if count is None else f"{count:,} particles"),
+    )
+    layers = Layer(frame.body, tuple(marks), camera, name="map"), legend(frame.footer, style, keys)
+    return Scene((frame.card, *draw.backdrop(context.map, frame.body, style, True)), layers)
+
+
+def _filled(region: np.ndarray, walls: np.ndarray) -> np.ndarray:
+    """The region, and the walls that have only the region and other walls beside them."""
+    elsewhere = np.pad(~region & ~walls, 1)
+    near = elsewhere[:-2, 1:-1] | elsewhere[2:, 1:-1] | elsewhere[1:-1, :-2] | elsewhere[1:-1, 2:]
+    inside = np.pad(region, 1)
+    touching = inside[:-2, 1:-1] | inside[2:, 1:-1] | inside[1:-1, :-2] | inside[1:-1, 2:]
+    return np.asarray(region | (walls & touching & ~near))
+
+
+def true_pose(context: LatentContext, belief: BeliefContext, theme: Theme, zoom: float) -> tuple[Mark, ...]:
+    """The true cells of the agents that the heat map is about."""
+    cells = context.truth.cells
+    return tuple(mark for name in belief.belief.shown for mark in draw.frame_cell(cells[name], theme, zoom))
