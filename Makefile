@@ -24,6 +24,7 @@ pictures: setup  ## Redraw the manual's pictures
 	$(BIN)/beliefscope export lost-duckiebot --step 12 -o docs/images/lost-duckiebot.png --force
 	$(BIN)/beliefscope export blind-corner --seed 3 --step 45 --theme light --views truth,belief,features \
 		--size 1600x800 -o docs/images/features.png --force
+	$(BIN)/beliefscope export pack-hunt --step 40 -o docs/images/pack-hunt.png --force
 
 pins:  ## Move constraints.txt to the newest versions
 	uv pip compile --quiet pyproject.toml --group dev --group bench --universal --python-version 3.11 \

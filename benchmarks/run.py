@@ -35,7 +35,10 @@ from beliefscope.sim.scenario import load_scenario
 HERE = Path(__file__).parent
 BELIEFSCOPE = Path(sys.executable).with_name("beliefscope")
 PEERS = {
-    "gym_duckietown": ("3.9", "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27"),
+    "gym_duckietown": (
+        "3.9",
+        "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27",
+    ),
     "ppage": (sys.executable, "ppage==0.9.2"),
 }
 
@@ -195,7 +198,9 @@ def grid(folder):
 def grid_rates(changes, observe):
     env, rng = parallel_env("predator-prey", changes), np.random.default_rng(0)
     names, world = env.possible_agents, Grid(env.scenario)
-    choices = [dict(zip(names, actions, strict=True)) for actions in rng.integers(5, size=(100, len(names))).tolist()]
+    choices = [
+        dict(zip(names, actions, strict=True)) for actions in rng.integers(5, size=(100, len(names))).tolist()
+    ]
 
     def episode():
         env.reset()
@@ -215,7 +220,10 @@ def grid_rates(changes, observe):
 
 
 def startup(folder):
-    peer, window = command_seconds(*peer_command("gym_duckietown"), "first-frame"), (sys.executable, "-c", FIRST_FRAME)
+    peer, window = (
+        command_seconds(*peer_command("gym_duckietown"), "first-frame"),
+        (sys.executable, "-c", FIRST_FRAME),
+    )
     warm = command_seconds(*window)
     row(
         "First frame in the window",

@@ -161,7 +161,7 @@ def test_the_heat_map_lights_the_cells_that_the_belief_holds():
     camera = view_of(context, None)(context, style.snap(style.page.inset(6, 6)), style).layers[0].camera
     cells = [(x, y) for y in range(10) for x in range(10) if (x, y) not in context.map.obstacles]
     blue = np.array(
-        [pixels[round(camera(x, y + 0.42)[1]), round(camera(x + 0.4, y)[0]), 2] for x, y in cells]
+        [pixels[round(camera(x, y + 0.3)[1]), round(camera(x + 0.35, y)[0]), 2] for x, y in cells]
     )
     order = np.argsort([grid[y, x] for x, y in cells])
     assert np.diff(blue[order]).min() >= -1 and np.ptp(blue) > 60

@@ -17,7 +17,6 @@ from beliefscope.render.scene import (
     Polygon,
     Rectangles,
     Text,
-    fit,
 )
 from beliefscope.render.style import Style, Theme, mix
 from beliefscope.sim.gridworld.records import Board, Cell, is_predator
@@ -49,16 +48,21 @@ def rulings(size: int, zoom: float, color: Color) -> list[Mark]:
     return [Lines(np.concatenate([ends, ends[..., ::-1]]), color)] if zoom >= 9 else []
 
 
-def board_camera(size: int, box: Box) -> Camera:
+def board_camera(size: int, box: Box, style: Style) -> Camera:
     room = Box(box.x + AXIS_ROOM, box.y + 10, max(10, box.w - AXIS_ROOM - 10), max(10, box.h - AXIS_ROOM - 6))
-    return fit(Box(-0.5, -0.5, size, size), room)
+    zoom = min(room.w, room.h) / size
+    # Cell edges fall on odd sixteenths of a pixel. On a pixel's centre, heat and obstacles would disagree.
+    eighth = 1 / (8 * style.scale)
+    zoom = zoom // eighth * eighth or zoom
+    x, y = ((middle - zoom * size / 2) // eighth * eighth + (eighth + zoom) / 2 for middle in room.centre)
+    return Camera(zoom, zoom, x, y)
 
 
 @lru_cache(maxsize=8)
 def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, Layer]:
     """The board with its obstacles, and its coordinates, which are its scale."""
-    theme, size, camera = style.theme, board.size, board_camera(board.size, box)
-    floor, wall = theme.ground, mix(theme.thing, theme.ground, 0.6 if quiet else 0.25)
+    theme, size, camera = style.theme, board.size, board_camera(board.size, box, style)
+    floor, wall = theme.ground, theme.page if quiet else mix(theme.thing, theme.ground, 0.25)
     marks = [
         squares([(size - 1) / 2] * 2, floor, size / 2),
         *rulings(size, camera.sx, mix(floor, theme.thing, 0.2)),
@@ -74,11 +78,11 @@ def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, 
 
 
 def agent(
-    name: str, cell: Cell, color: Color, theme: Theme, zoom: float, captured: bool = False
+    name: str, cell: Cell, color: Color, theme: Theme, zoom: float, captured: bool = False, shrink: float = 1
 ) -> list[Mark]:
     """A diamond for a predator, a disc for a prey and a cross for a captured one. On a big board they are
     larger than a cell, so that they can be found."""
-    radius = max(5.5, 0.36 * zoom)
+    radius = shrink * max(5.5, 0.36 * zoom)
     if captured:
         cross = cell + 0.62 * radius / zoom * _SQUARE[[[0, 2], [1, 3]]]
         width = max(2, 0.22 * radius)
@@ -88,7 +92,7 @@ def agent(
         marks = [Polygon(cell + 1.25 * radius / zoom * _DIAMOND, color, theme.well, 1.2, name=name)]
     else:
         marks = [Dots(cell, theme.well, 0.9 * radius + 1.2), Dots(cell, color, 0.9 * radius, name=name)]
-    if zoom >= 30:
+    if zoom >= 30 and shrink == 1:
         marks.append(Text(cell, name.split("_")[1], theme.well, round(min(26, 0.4 * zoom)), 0.5, bold=True))
     return marks
 

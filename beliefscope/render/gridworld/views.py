@@ -31,7 +31,7 @@ def _count(number: int, noun: str) -> str:
 def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
     theme, truth, sight = style.theme, context.truth, context.sensors
     frame = pane(box, style, "Truth", "what is really there", theme.truth)
-    camera, here = draw.board_camera(sight.size, frame.body), truth.cells[truth.subject]
+    camera, here = draw.board_camera(sight.size, frame.body, style), truth.cells[truth.subject]
     marks: list[Mark] = []
     if 0 <= sight.radius < 2 * sight.size:
         view = sight.in_view(here)
@@ -75,7 +75,7 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
     if sight.radius >= 0 and side <= sight.size:
         camera = fit(Box(x - side / 2, y - side / 2, side, side), body)
     else:
-        camera = draw.board_camera(sight.size, body)
+        camera = draw.board_camera(sight.size, body, style)
     view, color = sight.in_view(seen.cell), theme.observation
     marks: list[Mark] = [draw.squares(draw.cells_of(view), mix(theme.lit, color, 0.15))]
     marks.append(
@@ -92,12 +92,21 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
     marks += draw.agent(seen.name, seen.cell, theme.soft_ink, theme, camera.sx)
     located = [other for other in seen.others if other.cell]
     for other in located:
-        marks += draw.agent(other.name, other.cell, color, theme, camera.sx)
+        shrink = 0.55 if other.cell == seen.cell else 1  # so that both show
+        marks += draw.agent(other.name, other.cell, color, theme, camera.sx, shrink=shrink)
 
     def tally(predators: bool) -> str:
         total = sum(is_predator(other.name) == predators for other in seen.others)
         found = sum(is_predator(other.name) == predators for other in located)
-        return "no others" if not total else "by distance" if sight.distances else f"{found} of {total}" if sight.agents else "not sensed"
+        return (
+            "no others"
+            if not total
+            else "by distance"
+            if sight.distances
+            else f"{found} of {total}"
+            if sight.agents
+            else "not sensed"
+        )
 
     keys = (
         Key(_shape(seen.name), theme.soft_ink, seen.name, f"at {x}, {y}"),
@@ -124,11 +133,13 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
     theme, belief = style.theme, context.belief
     me, heat, shown, grids = belief.estimates, belief.heat, belief.shown, belief.grids
     frame = pane(box, style, "Belief", f"what {me.name} thinks" if box.w > 470 else "", theme.belief)
-    camera, region = draw.board_camera(context.map.size, frame.body), credible(heat, 0.9)
+    camera, region = draw.board_camera(context.map.size, frame.body, style), credible(heat, 0.9)
     values = (heat / (heat.max() or 1)).astype(np.float16)
     gain = 0.35 + 0.65 * np.sqrt(heat.max())  # a belief that is spread thin looks faint
     marks: list[Mark] = [
-        Field(np.zeros(2), np.eye(2), values, gain, NO_CONTOURS, theme.belief, theme.belief, False, name="heat"),
+        Field(
+            np.zeros(2), np.eye(2), values, gain, NO_CONTOURS, theme.belief, theme.belief, False, name="heat"
+        ),
         # Obstacles would pepper the outline with holes, so it runs as if those beside the region were in it.
         draw.outline(
             _filled(region, context.map.blocked() & (heat == 0)), theme.belief_bright, 1.6, "region"

@@ -166,6 +166,7 @@ def step_all(
     Returns the first state's ending, or -1, with nothing changed, for an action out of range. The Model
     and States come as bare arrays: a tuple costs more to pass than a small grid does to step.
     """
+    vectors.reshape(-1)[:] = 0
     lowest, highest = 0, 0
     for action in actions.flat:
         lowest, highest = min(lowest, action), max(highest, action)

@@ -69,6 +69,18 @@ def _slot(out: np.ndarray, at: int, dx: int, dy: int) -> None:
 
 
 @kernel
+def _every_slot(obstacles: np.ndarray, x: int, y: int, radius: int, out: np.ndarray) -> None:
+    """Written with no branch and in float32, so that it vectorises."""
+    at_x, at_y, limit = np.float32(x), np.float32(y), np.float32(radius)
+    for k in range(len(obstacles)):
+        dx, dy = np.float32(obstacles.flat[2 * k]) - at_x, np.float32(obstacles.flat[2 * k + 1]) - at_y
+        distance, zero = abs(dx) + abs(dy), np.float32(0)
+        seen = distance <= limit
+        out[4 * k], out[4 * k + 1] = np.float32(1) if seen else zero, dx if seen else zero
+        out[4 * k + 2], out[4 * k + 3] = dy if seen else zero, distance if seen else zero
+
+
+@kernel
 def _nearby(
     rules: Record, roster: np.ndarray, agents: np.ndarray, board: Record, me: int, out: np.ndarray
 ) -> None:
@@ -85,10 +97,7 @@ def _nearby(
         return
     # Whichever is fewer: the obstacles, or the cells in view.
     if len(obstacles) <= 2 * radius * (radius + 1):
-        for k in range(len(obstacles)):
-            dx, dy = obstacles[k, 0] - x, obstacles[k, 1] - y
-            if abs(dx) + abs(dy) <= radius:
-                _slot(out, first + 4 * k, dx, dy)
+        _every_slot(obstacles, x, y, radius, out[first:])
         return
     for row in range(max(0, y - radius), min(rules["size"], y + radius + 1)):
         reach = radius - abs(row - y)
@@ -99,11 +108,9 @@ def _nearby(
 
 @kernel
 def encode(rules: Record, roster: np.ndarray, agents: np.ndarray, board: Record, out: np.ndarray) -> None:
-    """Every agent's vector. `board` is one state's (obstacles, obstacle_at)."""
+    """Every agent's vector, into zeros. `board` is one state's (obstacles, obstacle_at)."""
     for me in range(len(agents)):
         vector = out[me]
-        for k in range(len(vector)):
-            vector[k] = 0
         vector[0], vector[1] = agents[me]["x"], agents[me]["y"]
         if rules["builder"] == LOCAL_RADIUS:
             _nearby(rules, roster, agents, board, me, vector)
