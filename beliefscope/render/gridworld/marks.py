@@ -1,7 +1,8 @@
 """Boards, cells and agents. Cell (x, y) is the unit square centred on that point."""
 
+from collections import Counter
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,11 +78,29 @@ def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, 
     return Layer(box, tuple(marks), camera), Layer(box, tuple(texts))
 
 
-def agent(
-    name: str, cell: Cell, color: Color, theme: Theme, zoom: float, captured: bool = False, shrink: float = 1
-) -> list[Mark]:
+class Token(NamedTuple):
+    name: str
+    cell: Cell
+    color: Color
+    captured: bool = False
+
+
+def agents(tokens: list[Token], theme: Theme, zoom: float) -> list[Mark]:
+    """Agents that share a cell are drawn one inside another, the first outermost, with crosses on top."""
+    marks: list[Mark] = []
+    sharing = Counter(token.cell for token in tokens)
+    beneath: Counter[Cell] = Counter()
+    for token in sorted(tokens, key=lambda token: token.captured):
+        alone = sharing[token.cell] == 1
+        marks += _agent(token, theme, zoom, 1 if alone else 1.15 * 0.6 ** beneath[token.cell], alone)
+        beneath[token.cell] += 1
+    return marks
+
+
+def _agent(token: Token, theme: Theme, zoom: float, shrink: float, numbered: bool) -> list[Mark]:
     """A diamond for a predator, a disc for a prey and a cross for a captured one. On a big board they are
     larger than a cell, so that they can be found."""
+    name, cell, color, captured = token
     radius = shrink * max(5.5, 0.36 * zoom)
     if captured:
         cross = cell + 0.62 * radius / zoom * _SQUARE[[[0, 2], [1, 3]]]
@@ -92,7 +111,7 @@ def agent(
         marks = [Polygon(cell + 1.25 * radius / zoom * _DIAMOND, color, theme.well, 1.2, name=name)]
     else:
         marks = [Dots(cell, theme.well, 0.9 * radius + 1.2), Dots(cell, color, 0.9 * radius, name=name)]
-    if zoom >= 30 and shrink == 1:
+    if zoom >= 30 and numbered:
         marks.append(Text(cell, name.split("_")[1], theme.well, round(min(26, 0.4 * zoom)), 0.5, bold=True))
     return marks
 

@@ -40,10 +40,13 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
     if context.history:
         past = np.stack([context.history["x"][-TRAIL:], context.history["y"][-TRAIL:]], axis=1)
         marks.append(fading(np.concatenate([past, [here]]), theme.truth, TRAIL))
-    # The captured go on top, or the predator that stands on one would hide it.
-    for agent in sorted(truth.agents, key=lambda agent: (agent.captured, agent.name == truth.subject)):
-        color = theme.truth if agent.name == truth.subject else _other(agent.name, theme)
-        marks += draw.agent(agent.name, agent.cell, color, theme, camera.sx, agent.captured)
+    tokens = [
+        draw.Token(
+            a.name, a.cell, theme.truth if a.name == truth.subject else _other(a.name, theme), a.captured
+        )
+        for a in sorted(truth.agents, key=lambda agent: agent.name != truth.subject)
+    ]
+    marks += draw.agents(tokens, theme, camera.sx)
 
     prey = [agent for agent in truth.agents if not is_predator(agent.name)]
     keys = (
@@ -89,11 +92,8 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
             marks.append(
                 draw.squares(draw.cells_of(sight.fits(seen.cell, other)), faded(color, 0.16), name="ring")
             )
-    marks += draw.agent(seen.name, seen.cell, theme.soft_ink, theme, camera.sx)
-    located = [other for other in seen.others if other.cell]
-    for other in located:
-        shrink = 0.55 if other.cell == seen.cell else 1  # so that both show
-        marks += draw.agent(other.name, other.cell, color, theme, camera.sx, shrink=shrink)
+    located = [draw.Token(other.name, other.cell, color) for other in seen.others if other.cell]
+    marks += draw.agents([draw.Token(seen.name, seen.cell, theme.soft_ink), *located], theme, camera.sx)
 
     def tally(predators: bool) -> str:
         total = sum(is_predator(other.name) == predators for other in seen.others)
@@ -145,26 +145,32 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
             _filled(region, context.map.blocked() & (heat == 0)), theme.belief_bright, 1.6, "region"
         ),
     ]
-    marks += draw.agent(me.name, me.cell, theme.soft_ink, theme, camera.sx)
+    tokens = [draw.Token(me.name, me.cell, theme.soft_ink)]
     for (name, grid), captured in zip(grids.items(), me.captured, strict=True):
         if grid.max() >= CERTAIN:
             y, x = divmod(int(grid.argmax()), len(grid))
-            marks += draw.agent(name, (x, y), theme.belief_bright, theme, camera.sx, captured > 0.5)
+            tokens.append(draw.Token(name, (x, y), theme.belief_bright, captured > 0.5))
+    marks += draw.agents(tokens, theme, camera.sx)
 
     kinds = {"predators" if is_predator(name) else "prey" for name in shown}
     about = shown[0] if len(shown) == 1 else f"any one of {len(shown)} {'/'.join(kinds) or 'agents'}"
-    count = belief.summary.particles
+    count, exact = belief.summary.particles, "exact" if len(grids) < 2 else "exact for each alone"
     keys = (
         Key("area", theme.belief, "heat shows", about),
         Key(
-            "dot",
+            "",
             theme.belief,
             "likeliest cell",
             percent(heat.max()) if heat.max() >= 0.1 else f"{100 * heat.max():.2g}%",
         ),
         Key("outline", theme.belief_bright, "90% region", _count(int(region.sum()), "cell")),
-        Key("", theme.belief, "entropy", f"{belief.entropy():.2f} bits"),
-        Key("", theme.belief, "filter", "exact" if count is None else f"{count:,} particles"),
+        Key(
+            "",
+            theme.belief,
+            "mean entropy" if len(belief.summary.about) > 1 else "entropy",
+            f"{belief.entropy():.2f} bits",
+        ),
+        Key("", theme.belief, "filter", exact if count is None else f"{count:,} particles"),
     )
     layers = Layer(frame.body, tuple(marks), camera, name="map"), legend(frame.footer, style, keys)
     return Scene((frame.card, *draw.backdrop(context.map, frame.body, style, True)), layers)
