@@ -1,6 +1,6 @@
 base_config: predator-prey
 env: {obstacle_percentage: 0}
-observations: {type: compass, params: null}
+observations: {type: compass}
 rewards:
   base: {enabled: false}
   shaping: [{name: captures, weight: 10}]

@@ -90,7 +90,7 @@ def test_bad_input_exits_2_with_one_line(cli, tmp_path, line, message):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it hides Linux's OpenGL drivers")
 def test_without_opengl_one_message_says_what_to_install(cli):
-    hidden = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
+    hidden = dict.fromkeys(("__EGL_VENDOR_LIBRARY_FILENAMES", "GLCONTEXT_LINUX_LIBGL"), "/nonexistent")
     result = cli("export stop-and-duck -o a.mp4", **hidden)
     assert (result.returncode, result.stderr.count("\n")) == (
         1,

@@ -129,6 +129,11 @@ def test_a_hunter_keeps_searching_a_large_board():
     assert len({step.observation.cell for step in steps}) > 0.8 * len(steps)
 
 
+def test_a_blind_hunter_does_not_wait_beside_a_prey_that_it_may_have_caught():
+    steps = records(3, **{"observations.type": "local_only", "env.termination.capture_threshold": 2})
+    assert len({step.observation.cell for step in steps[-100:]}) > 30
+
+
 def test_a_credible_region_is_the_fewest_cells_and_keeps_ties_together():
     assert credible(np.array([0.5, 0.05, 0.4, 0.05]), 0.9).tolist() == [True, False, True, False]
     assert credible(np.array([0.7, 0.1, 0.1, 0.1, 0]), 0.75).tolist() == [True, True, True, True, False]

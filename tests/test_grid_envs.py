@@ -57,6 +57,27 @@ def test_own_parts_that_copy_built_in_ones_give_the_same_episode():
         beliefscope.run("pack-hunt", overrides={"actions.type": "plus"})
 
 
+@pytest.mark.parametrize(
+    ("observation", "reward", "message"),
+    [
+        (lambda state, me: None, lambda state: [0, 0], "observation 'mine'.*not None"),
+        (lambda state, me: [0] * (1 + state.ticks), lambda state: [0, 0], r"shape \(1,\)"),
+        (lambda state, me, depth: [0], lambda state: [0, 0], "observations.params.*depth"),
+        (lambda state, me: [0], lambda state: None, "reward 'mine'"),
+        (lambda state, me: [0], lambda state: [1, 2, 3], r"shape \(2,\)"),
+    ],
+)
+def test_a_faulty_part_of_ones_own_is_named(observation, reward, message):
+    envs.register_observation("mine", observation)
+    envs.register_reward("mine", reward)
+    with pytest.raises(InputError, match=message):
+        env = envs.parallel_env(
+            overrides={"observations.type": "mine", "rewards.shaping": [{"name": "mine"}]}
+        )
+        env.reset()
+        env.step({})
+
+
 def test_the_example_learns():
     lengths = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "own_parts.py"))["lengths"]
     assert np.mean(lengths[-100:]) < 0.5 * np.mean(lengths[:20])

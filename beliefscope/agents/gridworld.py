@@ -81,12 +81,10 @@ class Hunter(_OnBoard):
         if percept.truth:
             cells = [a.cell for a in percept.truth.agents if is_predator(a.name) != side and not a.captured]
         elif percept.belief:
-            for (name, grid), captured in zip(
-                percept.belief.grids.items(), percept.belief.estimates.captured, strict=True
-            ):
-                if is_predator(name) != side:
-                    wanted += grid.ravel() * (1 - captured)
-            return wanted
+            opponents = (grid for name, grid in percept.belief.grids.items() if is_predator(name) != side)
+            return np.maximum(
+                0, sum((grid.ravel() for grid in opponents), wanted) - side * percept.belief.captured
+            )
         else:
             seen = self._in_sight(percept)
             self._caught |= {name for name, cell in seen.items() if cell == percept.observation.cell}

@@ -28,10 +28,11 @@ def credible(probabilities: np.ndarray, share: float) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class GridBelief:
     SUMMARY: ClassVar = GridSummary
-    ARRAYS: ClassVar = {"probabilities": np.dtype("<f4")}
+    ARRAYS: ClassVar = {"probabilities": np.dtype("<f4"), "captured": np.dtype("<f4")}
 
     summary: GridSummary
     probabilities: np.ndarray  # flat; see `grids`
+    captured: np.ndarray  # flat: the part of the grids' sum that is agents who can never move again
     estimates: Any
 
     @property
@@ -61,7 +62,7 @@ class GridBelief:
     def describe(self) -> dict[str, Any]:
         return {
             "particles": self.summary.particles,
-            "exact": self.summary.particles is None,
+            "filter": "particles" if self.summary.particles else "exact, for each agent alone",
             "length_unit": "cell",
         }
 

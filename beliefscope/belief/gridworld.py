@@ -154,6 +154,7 @@ class Tracker:
         """A cloud is kept as its share of each cell, which loses nothing, so `keep` has no use here."""
         me, names, cells = self._last.name, tuple(self.filters), self._size**2
         grids, captured = np.empty((len(names), cells), np.float32), []
+        lying = np.zeros(cells, np.float32)
         for k, (name, own) in enumerate(self.filters.items()):
             states = (self._models[name].habit["phases"][0] + 1) * cells
             mass = (
@@ -162,6 +163,7 @@ class Tracker:
                 else np.bincount(own.particles.states, own.weights, states)
             )
             grids[k] = mass.reshape(-1, cells).sum(axis=0)
+            lying += mass[-cells:]
             captured.append(mass[-cells:].sum())
         grids[grids < 1e-12] = 0  # what refuted particles leave
         about = [name for name in names if name == self._settings.agent.about]
@@ -170,7 +172,7 @@ class Tracker:
             size=self._size, names=names, about=tuple(about), particles=self._settings.filter.particles
         )
         return GridBelief(
-            summary, grids.ravel(), Estimates(name=me, cell=self._last.cell, captured=tuple(captured))
+            summary, grids.ravel(), lying, Estimates(name=me, cell=self._last.cell, captured=tuple(captured))
         )
 
     def _number(self, cell: tuple[int, int]) -> int:

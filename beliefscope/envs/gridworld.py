@@ -1,6 +1,7 @@
 """The predator-prey grid as a PettingZoo parallel environment."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -47,22 +48,19 @@ class GridEnv(ParallelEnv):
         }
         self._flags = [dict.fromkeys(settings.names, value) for value in (False, True)]
 
-        self._builder = plugins.OBSERVATIONS.get(settings.observations.type)
-        self._own_rewards = [
-            (plugins.REWARDS[name], w) for name, w in settings.rewards.terms if name in plugins.REWARDS
-        ]
+        self._builder = plugins.own_builder(settings.observations.type, settings.observations.params)
+        self._own_rewards = [(name, w) for name, w in settings.rewards.terms if name in plugins.REWARDS]
         count = len(settings.names)
         self._actions, self._rewards = np.zeros((1, count), np.int64), np.zeros((1, count))
         self._chosen = self._actions[0].data  # unlike an array, it refuses a float
         self._path = np.empty((settings.ticks_per_step, count, 3), np.int32) if self._own_rewards else NO_PATH
         self._shape = 1, count, self._world.width
 
+        self.observation_spaces: dict[str, spaces.Box] = {}
         self._start(np.random.default_rng(0))  # to learn how long a user's own vectors are
-        boxes = {
-            name: spaces.Box(-np.inf, np.inf, vector.shape, np.float32)
-            for name, vector in self._observe().items()
-        }
-        self.observation_spaces = boxes
+        for name, vector in self._observe().items():
+            self.observation_spaces[name] = spaces.Box(-np.inf, np.inf, vector.shape, np.float32)
+        self._arrays: Any = ()  # until the first reset
         self.action_spaces = {name: spaces.Discrete(self._world.actions) for name in settings.names}
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -73,6 +71,8 @@ class GridEnv(ParallelEnv):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
         if seed is not None:
+            if not (isinstance(seed, Integral) and seed >= 0):
+                raise InputError(f"seed: should be a whole number from 0, not {seed!r}.")
             self._rng = np.random.default_rng(seed)
         self._start(self._rng)
         self.agents = list(self.possible_agents)
@@ -81,11 +81,15 @@ class GridEnv(ParallelEnv):
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         """An agent that is given no action stays."""
         names, chosen = self.possible_agents, self._chosen
+        if not self._arrays:
+            raise InputError("Call reset before step.")
         if len(actions) < len(names):
             self._actions[:] = self._world.stay
         try:
             for name, action in actions.items():
                 chosen[self._numbers[name]] = action
+        except AttributeError:
+            raise InputError("step takes a mapping from agents' names to their actions.") from None
         except KeyError:
             raise InputError(f"Unknown agent {name!r}. {suggest(name, names)}") from None
         except (TypeError, ValueError):
@@ -137,7 +141,7 @@ class GridEnv(ParallelEnv):
 
     def _start(self, rng: np.random.Generator) -> None:
         self._state: State = self._world.state_of(*deal(self._settings, rng))
-        self._arrays = *self._world.model, *self._state.bodies
+        self._arrays = (*self._world.model, *self._state.bodies)
 
     def _fresh_infos(self) -> dict[str, Any]:
         return {name: info.copy() for name, info in self._infos.items()}
@@ -145,10 +149,11 @@ class GridEnv(ParallelEnv):
     def _observe(self) -> dict[str, Any]:
         if self._builder is None:
             return dict(zip(self.possible_agents, self._world.vectors(self._state.bodies)[0], strict=True))
-        now, params = self.snapshot(), self._settings.observations.params
-        return {
-            name: np.array(self._builder(now, k, **params), np.float32) for name, k in self._numbers.items()
-        }
+        now, part, seen = self.snapshot(), f"observation {self._settings.observations.type!r}", {}
+        for name, k in self._numbers.items():
+            shape = getattr(self.observation_spaces.get(name), "shape", None)
+            seen[name] = plugins.checked(self._builder(now, k), part, shape).astype(np.float32)
+        return seen
 
     def _add_own_rewards(self) -> None:
         """Like the built-in rewards, they are paid for each tick."""
@@ -157,8 +162,10 @@ class GridEnv(ParallelEnv):
             then = now._replace(
                 positions=bodies[:, :2].copy(), captured=bodies[:, 2] != 0, ticks=now.ticks + back
             )
-            for reward, weight in self._own_rewards:
-                self._rewards += weight * np.asarray(reward(then), float)
+            for name, weight in self._own_rewards:
+                paid = plugins.REWARDS[name](then)
+                paid = [paid.get(agent, 0) for agent in now.names] if isinstance(paid, Mapping) else paid
+                self._rewards += weight * plugins.checked(paid, f"reward {name!r}", (len(now.names),))
 
 
 def parallel_env(

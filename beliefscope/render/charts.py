@@ -107,7 +107,8 @@ def event_marks(run: Run, kinds: dict[str, tuple[str, Color]], height: float) ->
 
 
 def series(run: Run, values: Any, color: Color, name: str) -> Lines:
-    return Lines(np.stack([run.columns["time"], values], axis=1), color, 1.8, name=name)
+    points = np.stack([run.columns["time"], values], axis=1)
+    return Lines(points[np.isfinite(values)], color, 1.8, name=name)
 
 
 def effective_size(run: Run, style: Style) -> Chart:

@@ -81,12 +81,15 @@ class Key(NamedTuple):
 def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
     """A sample of a mark, 18 units wide from x."""
     square = Box(x + 1, y - 6, 16, 12).corners
+    ramp = np.array([faded(color, 0.1 + 0.14 * n) for n in range(6)])
     samples: dict[str, Mark] = {
         "line": Lines([(x + 1, y), (x + 17, y)], color, 3),
         "arrow": Lines([(x + 4, y - 4.5), (x + 14, y), (x + 4, y + 4.5)], color, 1.2),
         "hatch": Lines([[(x + n, y + 6), (x + n + 8, y - 6)] for n in (0, 5, 10)], color, 1.2),
         "diamond": Polygon([(x + 2, y), (x + 9, y - 7), (x + 16, y), (x + 9, y + 7)], color),
         "cross": Lines([[(x + 4, y - 5), (x + 14, y + 5)], [(x + 4, y + 5), (x + 14, y - 5)]], color, 2.5),
+        "ramp": Lines([(x + 3 * n, y) for n in range(7)], ramp, 12, round=False),
+        "block": Rectangles([(x + 3, y - 6), (x + 15, y + 6)], color),
         "dot": Dots((x + 9, y), color, 6),
         "area": Polygon(square, faded(color, 0.25), faded(color, 0.7)),
         "outline": Polygon(square, None, color, 2),

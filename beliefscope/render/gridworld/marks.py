@@ -69,6 +69,8 @@ def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, 
         *rulings(size, camera.sx, mix(floor, theme.thing, 0.2)),
     ]
     marks.append(squares(board.obstacles, wall, name="obstacles"))
+    if quiet and camera.sx >= 9:  # on heat, a plain square would pass for a probability
+        marks.append(squares(board.obstacles, mix(theme.thing, theme.page, 0.2), 0.3))
     texts: list[Mark] = []
     for n in range(0, size, int(round_down(max(1, 100 / camera.sx)))):
         (x, bottom), (left, y) = camera(n, size - 0.5), camera(-0.5, n)
@@ -101,7 +103,7 @@ def _agent(token: Token, theme: Theme, zoom: float, shrink: float, numbered: boo
     """A diamond for a predator, a disc for a prey and a cross for a captured one. On a big board they are
     larger than a cell, so that they can be found."""
     name, cell, color, captured = token
-    radius = shrink * max(5.5, 0.36 * zoom)
+    radius = shrink * max(5.5, 0.38 * zoom)
     if captured:
         cross = cell + 0.62 * radius / zoom * _SQUARE[[[0, 2], [1, 3]]]
         width = max(2, 0.22 * radius)
@@ -111,8 +113,10 @@ def _agent(token: Token, theme: Theme, zoom: float, shrink: float, numbered: boo
         marks = [Polygon(cell + 1.25 * radius / zoom * _DIAMOND, color, theme.well, 1.2, name=name)]
     else:
         marks = [Dots(cell, theme.well, 0.9 * radius + 1.2), Dots(cell, color, 0.9 * radius, name=name)]
-    if zoom >= 30 and numbered:
-        marks.append(Text(cell, name.split("_")[1], theme.well, round(min(26, 0.4 * zoom)), 0.5, bold=True))
+    if zoom >= 18 and numbered:
+        marks.append(
+            Text(cell, name.split("_")[1], theme.well, round(min(26, max(11, 0.4 * zoom))), 0.5, bold=True)
+        )
     return marks
 
 

@@ -1,5 +1,7 @@
 """Truth, observation and belief on the grid."""
 
+from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -7,8 +9,8 @@ import numpy as np
 from beliefscope.belief.grid import CERTAIN, credible
 from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
 from beliefscope.render.gridworld import marks as draw
-from beliefscope.render.pane import Key, fading, legend, pane, percent, unknown
-from beliefscope.render.scene import Box, Color, Field, Layer, Mark, Scene, fit
+from beliefscope.render.pane import Key, Label, fading, labels, legend, pane, percent, unknown
+from beliefscope.render.scene import Box, Color, Field, Layer, Lines, Mark, Scene, arc, fit
 from beliefscope.render.style import Style, Theme, faded, mix
 from beliefscope.sim.gridworld.records import is_predator
 
@@ -49,8 +51,14 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
     marks += draw.agents(tokens, theme, camera.sx)
 
     prey = [agent for agent in truth.agents if not is_predator(agent.name)]
+    caught = any(agent.captured for agent in prey if agent.name == truth.subject)
     keys = (
-        Key(_shape(truth.subject), theme.truth, truth.subject, "at {}, {}".format(*here)),
+        Key(
+            _shape(truth.subject),
+            theme.truth,
+            truth.subject,
+            "captured " * caught + "at {}, {}".format(*here),
+        ),
         Key("diamond", theme.ink, "predators", str(len(truth.agents) - len(prey))),
         Key("dot", theme.duck, "free prey", str(sum(not agent.captured for agent in prey))),
         Key("cross", theme.duck, "captured prey", str(sum(agent.captured for agent in prey))),
@@ -87,25 +95,18 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
     marks.append(draw.squares(seen.obstacles, mix(theme.thing, theme.lit, 0.25), name="obstacles"))
     marks.append(draw.outline(np.ones_like(view), theme.thing, 1.5))
     marks.append(draw.outline(view, faded(color, 0.7), 1.5))
-    for other in seen.others:
-        if other.distance is not None:
-            marks.append(
-                draw.squares(draw.cells_of(sight.fits(seen.cell, other)), faded(color, 0.16), name="ring")
-            )
+    rings, tags = _rings(context, color)
+    marks += rings
     located = [draw.Token(other.name, other.cell, color) for other in seen.others if other.cell]
     marks += draw.agents([draw.Token(seen.name, seen.cell, theme.soft_ink), *located], theme, camera.sx)
 
     def tally(predators: bool) -> str:
         total = sum(is_predator(other.name) == predators for other in seen.others)
         found = sum(is_predator(other.name) == predators for other in located)
+        if not total:
+            return "no others"
         return (
-            "no others"
-            if not total
-            else "by distance"
-            if sight.distances
-            else f"{found} of {total}"
-            if sight.agents
-            else "not sensed"
+            "only distances" if sight.distances else f"{found} of {total}" if sight.agents else "not sensed"
         )
 
     keys = (
@@ -113,15 +114,33 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
         Key("diamond", color, "predators seen", tally(True)),
         Key("dot", color, "prey seen", tally(False)),
         Key(
-            "area",
+            "block",
             theme.thing,
             "obstacles seen",
             f"{len(seen.obstacles):,}" if sight.obstacles else "not located",
         ),
         Key("hatch", theme.thing, "unknown"),
     )
-    layers = Layer(body, tuple(marks), camera), legend(frame.footer, style, keys)
-    return Scene((frame.card, _unknown(body, theme)), layers)
+    layers = Layer(body, tuple(marks), camera), Layer(body, tuple(labels(body, style, camera, tags)))
+    return Scene((frame.card, _unknown(body, theme)), (*layers, legend(frame.footer, style, keys)))
+
+
+def _rings(context: ObservationContext, color: Color) -> tuple[list[Mark], list[Label]]:
+    """A circle through the cells at each distance that was sensed, labelled with who is that far away."""
+    seen, names = context.observation, defaultdict(list)
+    for other in seen.others:
+        if other.distance is not None:
+            names[other.distance].append(other)
+    marks: list[Mark] = []
+    tags = []
+    for n, (distance, others) in enumerate(sorted(names.items())):
+        marks.append(Lines(arc(seen.cell, distance + 0.5, count=96), faded(color, 0.7), 1.5, name="ring"))
+        cells = draw.cells_of(context.sensors.fits(seen.cell, others[0])) - seen.cell
+        towards = cells[int(len(cells) * (0.618 * n + 0.3) % len(cells))]  # spread out, and on the board
+        at = seen.cell + towards * (distance + 0.5) / (np.hypot(*towards) or 1)
+        who = ", ".join(other.name for other in others) if len(others) < 3 else f"{len(others)} agents"
+        tags.append(Label(tuple(at), f"{who}: {distance}", color, 10))
+    return marks, tags
 
 
 @lru_cache(maxsize=8)
@@ -140,10 +159,7 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
         Field(
             np.zeros(2), np.eye(2), values, gain, NO_CONTOURS, theme.belief, theme.belief, False, name="heat"
         ),
-        # Obstacles would pepper the outline with holes, so it runs as if those beside the region were in it.
-        draw.outline(
-            _filled(region, context.map.blocked() & (heat == 0)), theme.belief_bright, 1.6, "region"
-        ),
+        _edge(region, context.map.blocked() & (heat == 0), theme, camera.sx),
     ]
     tokens = [draw.Token(me.name, me.cell, theme.soft_ink)]
     for (name, grid), captured in zip(grids.items(), me.captured, strict=True):
@@ -154,35 +170,40 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
 
     kinds = {"predators" if is_predator(name) else "prey" for name in shown}
     about = shown[0] if len(shown) == 1 else f"any one of {len(shown)} {'/'.join(kinds) or 'agents'}"
+    peak = percent(heat.max()) if heat.max() >= 0.1 else f"{100 * heat.max():.2g}%"
     count, exact = belief.summary.particles, "exact" if len(grids) < 2 else "exact for each alone"
     keys = (
-        Key("area", theme.belief, "heat shows", about),
-        Key(
-            "",
-            theme.belief,
-            "likeliest cell",
-            percent(heat.max()) if heat.max() >= 0.1 else f"{100 * heat.max():.2g}%",
-        ),
+        Key("", theme.belief, "heat shows", about),
+        Key("ramp", theme.belief, "chance in a cell", f"0 to {peak}"),
         Key("outline", theme.belief_bright, "90% region", _count(int(region.sum()), "cell")),
         Key(
             "",
             theme.belief,
-            "mean entropy" if len(belief.summary.about) > 1 else "entropy",
+            f"entropy, mean of all {len(belief.summary.about)}"
+            if len(belief.summary.about) > 1
+            else "entropy",
             f"{belief.entropy():.2f} bits",
         ),
         Key("", theme.belief, "filter", exact if count is None else f"{count:,} particles"),
+        Key("block", theme.thing, "obstacle"),
     )
     layers = Layer(frame.body, tuple(marks), camera, name="map"), legend(frame.footer, style, keys)
     return Scene((frame.card, *draw.backdrop(context.map, frame.body, style, True)), layers)
 
 
-def _filled(region: np.ndarray, walls: np.ndarray) -> np.ndarray:
-    """The region, and the walls that have only the region and other walls beside them."""
-    elsewhere = np.pad(~region & ~walls, 1)
-    near = elsewhere[:-2, 1:-1] | elsewhere[2:, 1:-1] | elsewhere[1:-1, :-2] | elsewhere[1:-1, 2:]
-    inside = np.pad(region, 1)
-    touching = inside[:-2, 1:-1] | inside[2:, 1:-1] | inside[1:-1, :-2] | inside[1:-1, 2:]
-    return np.asarray(region | (walls & touching & ~near))
+def _edge(region: np.ndarray, walls: np.ndarray, theme: Theme, zoom: float) -> Lines:
+    """A region's outline. It takes in walls that touch no other free cell, which would only be holes."""
+
+    def beside(mask: np.ndarray) -> np.ndarray:
+        wide = np.pad(mask, 1)
+        return np.asarray(wide[:-2, 1:-1] | wide[2:, 1:-1] | wide[1:-1, :-2] | wide[1:-1, 2:])
+
+    edge = draw.outline(
+        region | (walls & beside(region) & ~beside(~region & ~walls)), theme.belief_bright, 1.6, "region"
+    )
+    # A region in many small pieces is outlined faintly, or its outline would hide the heat.
+    covered = len(edge.points) * edge.width / (region.size * zoom)
+    return replace(edge, color=faded(theme.belief_bright, min(1.0, 0.04 / max(covered, 1e-9))))
 
 
 def true_pose(context: LatentContext, belief: BeliefContext, theme: Theme, zoom: float) -> tuple[Mark, ...]:

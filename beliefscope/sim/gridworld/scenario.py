@@ -137,15 +137,18 @@ class Settings(generic.Settings):
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
         if not 0 < len(self.names) <= self.env.size**2:
-            raise ValueError(f"agents: there should be from 1 to {self.env.size**2}, not {len(self.names)}.")
+            raise ValueError(
+                f"agents: at this env.size there can be from 1 to {self.env.size**2}, not {len(self.names)}."
+            )
         if self.ticks_per_step < 1:
             raise ValueError("agents: someone needs a speed of 1 or more.")
         if self.horizon > generic.MAX_DECISIONS:
             raise ValueError(f"env.termination.max_steps: the limit is {generic.MAX_DECISIONS:,} steps.")
-        others = [name for name in self.names if name != self.subject]
-        for key, name, choices in ("name", self.agent.name, self.names), ("about", self.agent.about, others):
-            if name is not None and name not in choices:
-                raise ValueError(f"agent.{key}: cannot be {name!r}. {suggest(name, choices)}")
+        if self.agent.about == self.subject:
+            raise ValueError(f"agent.about: {self.subject} is the watched agent, who knows where it is.")
+        for key, name in ("name", self.agent.name), ("about", self.agent.about):
+            if name is not None and name not in self.names:
+                raise ValueError(f"agent.{key}: there is no {name!r}. {suggest(name, self.names)}")
         return self
 
     @property
@@ -219,6 +222,8 @@ def remap(old: object, new: Settings) -> Board:
 def resolve(
     data: dict[str, Any], where: object, folder: Path, overrides: Mapping[str, Any]
 ) -> tuple[Settings, Board]:
+    if Path(str(where)).name in FOLDER and not {"env", "agents"} <= data.keys():
+        raise InputError(f"{where}: is one file of a config folder. Give the folder.")
     if isinstance(data.get("env"), dict) and "seed" in data["env"]:
         seed = data["env"]["seed"]
         data = {"seed": secrets.randbits(32) if seed is None else seed, **data}
@@ -232,7 +237,8 @@ def resolve(
         ),
     ):
         if name not in choices:
-            raise InputError(f"{where}: {key}: unknown name {name!r}. {suggest(name, choices)}")
+            own = "Your own must be registered in Python, and works only in parallel_env."
+            raise InputError(f"{where}: {key}: unknown name {name!r}. {suggest(name, choices)} {own}")
 
     rewards = data["rewards"]
     scaling = rewards.get("normalization")

@@ -94,9 +94,10 @@ class World:
         batch.clocks["board"] = np.arange(len(seeds))
         return batch
 
-    def bad_action(self, action: Any) -> InputError:
+    def bad_action(self, action: Any, names: Sequence[str] = ()) -> InputError:
+        by_name = f", or one of {', '.join(names)}" if names else ""
         return InputError(
-            f"{action!r} is not an action. Each is a whole number from 0 to {self.actions - 1}."
+            f"{action!r} is not an action. Each is a whole number from 0 to {self.actions - 1}{by_name}."
         )
 
     def command(self, action: Any) -> int:
@@ -106,7 +107,7 @@ class World:
         except (TypeError, ValueError):
             number = -1
         if not 0 <= number < self.actions:
-            raise self.bad_action(action)
+            raise self.bad_action(action, self.action_names)
         return number
 
     def step(self, state: State, actions: Sequence[Any]) -> State:
