@@ -60,7 +60,7 @@ class GridEnv(ParallelEnv):
         self._start(np.random.default_rng(0))  # to learn how long a user's own vectors are
         for name, vector in self._observe().items():
             self.observation_spaces[name] = spaces.Box(-np.inf, np.inf, vector.shape, np.float32)
-        self._arrays: Any = ()  # until the first reset
+        self._arrays: list[Any] = []  # until the first reset
         self.action_spaces = {name: spaces.Discrete(self._world.actions) for name in settings.names}
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -95,7 +95,7 @@ class GridEnv(ParallelEnv):
         except (TypeError, ValueError):
             raise self._world.bad_action(action) from None
         vectors = np.empty(self._shape, np.float32)
-        ending = step_all(*self._arrays, self._actions, self._rewards, vectors, self._path, NO_TERMS)
+        ending = step_all(*self._arrays, self._actions, self._rewards, vectors, self._path, NO_TERMS)  # type: ignore[call-arg]
         if ending < 0:
             raise self._world.bad_action(dict(actions))
         if self._own_rewards:
@@ -141,7 +141,7 @@ class GridEnv(ParallelEnv):
 
     def _start(self, rng: np.random.Generator) -> None:
         self._state: State = self._world.state_of(*deal(self._settings, rng))
-        self._arrays = (*self._world.model, *self._state.bodies)
+        self._arrays = [*self._world.model, *self._state.bodies]
 
     def _fresh_infos(self) -> dict[str, Any]:
         return {name: info.copy() for name, info in self._infos.items()}
