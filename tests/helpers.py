@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from beliefscope.belief import density
+from beliefscope.belief.cloud import Belief
 from beliefscope.sim.duckietown.world import World
 from beliefscope.sim.scenario import load_scenario
 
@@ -50,3 +52,8 @@ def drive(world: World, state, actions):
         state = world.step(state, action)
         states.append(state)
     return states
+
+
+def belief_of(poses, weights, cell, estimates=None):
+    summary, patches, _ = density.summarise(poses, weights, cell)
+    return Belief(summary, patches, density.pack(poses, weights), estimates)

@@ -2,8 +2,7 @@ import math
 
 import numpy as np
 import pytest
-
-from beliefscope.belief.density import belief_of
+from helpers import belief_of
 
 RNG = np.random.default_rng
 

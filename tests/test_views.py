@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import street, thing, write_scenario
+from helpers import belief_of, street, thing, write_scenario
 
 import beliefscope
-from beliefscope.belief.density import belief_of
 from beliefscope.episodes.contexts import LatentContext
 from beliefscope.episodes.recording import Run
 from beliefscope.render.duckietown.truth import field_of_view

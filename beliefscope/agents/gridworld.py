@@ -29,10 +29,11 @@ class _OnBoard:
 
     def __init__(self, scenario: Scenario) -> None:
         self._settings, self._size = scenario.settings, scenario.map.size
+        self._number = scenario.map.number
         self._table = neighbours(build_model(self._settings).rules, scenario.map.blocked())
 
     def _numbers(self, cells: list[Cell]) -> np.ndarray:
-        return np.array([y * self._size + x for x, y in cells], np.int64)
+        return np.array([self._number(cell) for cell in cells], np.int64)
 
     def _in_sight(self, percept: Percept) -> dict[str, Cell]:
         seen = percept.observation
@@ -47,7 +48,7 @@ class Flee(_OnBoard):
     def __call__(self, percept: Percept) -> int:
         choices, threats = list(range(self._table.shape[1])), list(self._in_sight(percept).values())
         if threats and percept.rng.random() < PURPOSE:
-            here = self._numbers([percept.observation.cell])[0]
+            here = self._number(percept.observation.cell)
             best = best_moves(self._table, self._size, here, self._numbers(threats), 1)
             choices = [action for action in choices if best >> action & 1]
         return choices[percept.rng.integers(len(choices))]
@@ -65,7 +66,7 @@ class Hunter(_OnBoard):
         self._waypoint = -1
 
     def __call__(self, percept: Percept) -> int:
-        here = self._numbers([percept.observation.cell])[0]
+        here = self._number(percept.observation.cell)
         speed = max(1, self._settings.sides[self._settings.names.index(percept.observation.name)].speed)
         walks = [self._table[here]]
         for _ in range(speed - 1):  # a capture can happen on any tick
@@ -115,10 +116,9 @@ class Cast:
             name: generator(settings.seed, Stream.POLICY, k) for k, name in enumerate(settings.names)
         }
         self.rng = self._rngs.pop(settings.subject)
+        # A side can share one policy: of the built-in ones, only an observation-fed hunter has a memory.
         built = {kind: POLICIES[kind](scenario) for kind in {settings.policy_of(name) for name in self._rngs}}
-        self._policies = {
-            name: built[settings.policy_of(name)] for name in self._rngs
-        }  # fed so, none has memory
+        self._policies = {name: built[settings.policy_of(name)] for name in self._rngs}
         self._trackers: dict[str, Tracker] = {}
         self._actions: dict[str, Any] = {}
 

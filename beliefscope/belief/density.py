@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.belief.cloud import GRID, MAX_MODES, PARTICLE, PATCH, Belief, Mode, Summary
+from beliefscope.belief.cloud import GRID, MAX_MODES, PARTICLE, PATCH, Mode, Summary
 from beliefscope.belief.particles import effective_size, systematic
 from beliefscope.jit import entry
 
@@ -68,12 +68,6 @@ def pack(poses: np.ndarray, weights: np.ndarray, limit: float = math.inf, key: i
     particles = np.empty(len(weights), PARTICLE)
     particles["position"], particles["heading"], particles["weight"] = poses[:2].T, poses[2], weights
     return particles
-
-
-def belief_of(poses: np.ndarray, weights: np.ndarray, cell: float, estimates: Any = None) -> Belief:
-    """A Belief from any weighted cloud. See `summarise`."""
-    summary, patches, _ = summarise(poses, weights, cell)
-    return Belief(summary, patches, pack(poses, weights), estimates)
 
 
 def _quantiles(values: np.ndarray, weights: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:

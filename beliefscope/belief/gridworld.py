@@ -112,6 +112,7 @@ class Tracker:
     def __init__(self, scenario: Scenario, seed: int, observation: Observation) -> None:
         settings, self._last = scenario.settings, observation
         self._settings, self._sight, self._size = settings, settings.sensors, scenario.map.size
+        self._number = scenario.map.number
         count, others = settings.filter.particles, len(observation.others)
         if others * self._size**2 > MAX_CELLS or others * (count or 0) > MAX_PARTICLES:
             limits = f"{MAX_CELLS:,} cells or {MAX_PARTICLES:,} particles"
@@ -139,16 +140,17 @@ class Tracker:
 
     def update(self, action: int, observation: Observation) -> None:
         """It takes the observer's own action, and never a reward."""
-        walk, end = [self._number(self._last.cell)], self._number(observation.cell)
-        for _ in range(self._settings.ticks_per_step):
-            walk.append(end if walk[-1] == end else int(self._table[walk[-1], action]))
+        walk = np.full(1 + self._settings.ticks_per_step, self._number(self._last.cell))
+        end = self._number(observation.cell)
+        for tick in range(len(walk) - 1):
+            walk[tick + 1] = end if walk[tick] == end else self._table[walk[tick], action]
         self._last = observation
         for other in observation.others:
             seen, own = self._seen(other, self._open), self.filters[other.name]
             if isinstance(own, ExactFilter):
-                own.update(np.array(walk), *seen)
+                own.update(walk, *seen)
             else:
-                own.update(np.array(walk), seen)
+                own.update(walk, seen)
 
     def belief(self, keep: float = 0) -> GridBelief:
         """A cloud is kept as its share of each cell, which loses nothing, so `keep` has no use here."""
@@ -175,9 +177,6 @@ class Tracker:
             summary, grids.ravel(), lying, Estimates(name=me, cell=self._last.cell, captured=tuple(captured))
         )
 
-    def _number(self, cell: tuple[int, int]) -> int:
-        return cell[1] * self._size + cell[0]
-
     def _habit(self, name: str) -> np.ndarray:
         settings, opposed = self._settings, is_predator(name) != is_predator(self._last.name)
         side = settings.sides[settings.names.index(name)]
@@ -192,7 +191,13 @@ class Tracker:
         now, phases = self._last, self._models[other.name].habit["phases"][0]
         fits = self._sight.fits(now.cell, other).ravel()
         allowed, fallback = np.tile(fits, phases + 1), np.flatnonzero(fits & possible)
-        hunters = [o.cell for o in now.others if is_predator(o.name)] + [now.cell] * is_predator(now.name)
-        if other.cell and not is_predator(other.name) and other.cell in hunters:  # seen to be captured
+        if (
+            other.cell and not is_predator(other.name) and _predator_on(other.cell, now)
+        ):  # seen to be captured
             allowed[: -len(fits)], fallback = False, fallback + phases * len(fits)
         return Seen(allowed, fallback)
+
+
+def _predator_on(cell: tuple[int, int], seen: Observation) -> bool:
+    own = seen.cell == cell and is_predator(seen.name)
+    return own or any(other.cell == cell and is_predator(other.name) for other in seen.others)

@@ -2,6 +2,7 @@
 
 from beliefscope.files import Data
 from beliefscope.sim.duckietown.names import Kind
+from beliefscope.sim.records import ticks_within
 
 BELIEF = "cloud"
 
@@ -56,7 +57,7 @@ class Truth(Data):
     def towards(self, later: "Truth", fraction: float) -> "Truth":
         """The truth at the last tick within that fraction of the next decision. Projections, which are
         read once per decision, stay as they were."""
-        ticks = int(fraction * (len(later.ticks) + 1) + 1e-6)
+        ticks = ticks_within(fraction, later.ticks)
         if ticks == 0:
             return self
         robot, *others = (dict(zip(Pose.model_fields, pose, strict=True)) for pose in later.ticks[ticks - 1])

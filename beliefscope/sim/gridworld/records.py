@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from beliefscope.files import Data
+from beliefscope.sim.records import ticks_within
 
 BELIEF = "grid"
 
@@ -22,6 +23,10 @@ class Board(Data):
 
     def __hash__(self) -> int:
         return hash((self.size, self.obstacles[:4]))  # views look a board up every frame
+
+    def number(self, cell: Cell) -> int:
+        """A cell's place in a flattened grid."""
+        return cell[1] * self.size + cell[0]
 
     def blocked(self) -> np.ndarray:
         """Whether each cell, by [y, x], holds an obstacle."""
@@ -92,7 +97,7 @@ class Truth(Data):
 
     def towards(self, later: "Truth", fraction: float) -> "Truth":
         """The truth at the last tick within that fraction of the next step."""
-        ticks = int(fraction * (len(later.ticks) + 1) + 1e-6)
+        ticks = ticks_within(fraction, later.ticks)
         if ticks == 0:
             return self
         pairs = zip(self.agents, later.ticks[ticks - 1], strict=True)
