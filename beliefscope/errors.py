@@ -12,6 +12,10 @@ class SetupError(RuntimeError):
     """The machine lacks something. The message says what to install."""
 
 
+def os_message(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+
+
 def suggest(word: object, choices: Iterable[str]) -> str:
     """The end of a message about an unknown name: the likely one, or else all of them."""
     names = list(choices)

@@ -14,6 +14,12 @@ sim = Simulator(map_name="small_loop", domain_rand=False, frame_skip=6, seed=0, 
 sim.reset()
 if "first-frame" in sys.argv:
     sys.exit()
+if "camera" in sys.argv:
+    start = time.perf_counter()
+    for _ in range(300):
+        sim.render_obs()
+    print(json.dumps(300 / (time.perf_counter() - start)))
+    sys.exit()
 
 spent, decisions = 0.0, 0
 while spent < 4:

@@ -1,6 +1,6 @@
 """Measures beliefscope beside its peers, and prints the table in docs/performance.md.
 
-    python benchmarks/run.py [video] [simulator] [filter] [grid] [startup]
+    python benchmarks/run.py [video] [simulator] [filter] [grid] [camera] [window] [seek] [startup]
 
 It needs an X display for the window and for gym-duckietown; `make bench` provides one. Each figure is the
 median of three runs.
@@ -25,7 +25,7 @@ from beliefscope.belief.duckietown import Tracker
 from beliefscope.envs import parallel_env
 from beliefscope.render import video as encoder
 from beliefscope.render.export import frames
-from beliefscope.render.layout import DEFAULT_VIEWS
+from beliefscope.render.layout import Layout
 from beliefscope.render.style import style_for
 from beliefscope.sim.duckietown.model import States
 from beliefscope.sim.duckietown.world import World
@@ -45,14 +45,15 @@ PEERS = {
 # The command as users run it, which quits once the window has drawn the episode's first frame.
 FIRST_FRAME = """
 import os
-from beliefscope.app import cli, window
-paint = window.Canvas.paintGL
+from beliefscope.app import cli
+from beliefscope.app.window.canvas import Canvas
+paint = Canvas.paintGL
 def paint_then_quit(canvas):
     paint(canvas)
-    if canvas._viewer.run:
+    if canvas.viewer.runs:
         canvas.context().functions().glFinish()
         os._exit(0)
-window.Canvas.paintGL = paint_then_quit
+Canvas.paintGL = paint_then_quit
 cli.main()
 """
 
@@ -95,7 +96,7 @@ def video(folder):
     recording, out = folder / "lost.mcap", folder / "lost.mp4"
     run = beliefscope.run("lost-duckiebot", particles=10_000, output=recording)
     times, size = np.arange(round(run.duration * 30) + 1) / 30, (1920, 1080)
-    patches = list(frames(run, times, style_for(size, "dark"), DEFAULT_VIEWS))
+    patches = list(frames([run], times, style_for(size, "dark"), Layout()))
 
     def encode_whole_frames():
         """A few seconds at a time, since the frames are made beforehand and are large."""
@@ -219,6 +220,58 @@ def grid_rates(changes, observe):
     return 100 / median(episode, 101), 100 * 1024 / median(lambda: seconds(step_batches), 11)
 
 
+def camera(folder):
+    peer = median(lambda: json.loads(call(*peer_command("gym_duckietown"), "camera").splitlines()[-1]))
+    env = gymnasium.make("beliefscope.envs:Duckietown-v0", observe="camera")
+    actions = beliefscope.run("stop-and-duck", seed=3).actions[1:]
+
+    def episode():
+        env.reset(seed=3)
+        return seconds(lambda: [env.step(action)[1] for action in actions])
+
+    ours = len(actions) / median(episode, 5)
+    row(
+        "Forward camera, 640x480",
+        f"{ours:.0f} frames/s",
+        f"gym-duckietown: {peer:.0f} frames/s",
+        f"{ours / peer:.1f}x",
+        "3x",
+    )
+
+
+def in_window(*arguments):
+    runs = [json.loads(call(sys.executable, HERE / "in_window.py", *arguments)) for _ in range(3)]
+    return {key: statistics.median(each[key] for each in runs) for key in runs[0]}
+
+
+def window(folder):
+    recording = beliefscope.run("lost-duckiebot", particles=10_000, output=folder / "window.mcap").path
+    empty, ours = in_window("empty")["rate"], in_window("play", recording)["rate"]
+    row(
+        "Window, 1600x900, playing",
+        f"{ours:.0f} frames/s",
+        f"an empty widget: {empty:.0f} frames/s",
+        f"{ours / empty:.0%}",
+        "65%",
+    )
+
+
+def seek(folder):
+    heavy = beliefscope.run(particles=100_000, all_particles=True, steps=100, output=folder / "heavy.mcap")
+    row(
+        "Seek and draw, 100,000 stored particles",
+        f"{1000 * in_window('seek', heavy.path)['seek']:.0f} ms",
+        "",
+        "",
+        "50 ms",
+    )
+    for steps, target in (1000, ""), (10_000, "1 s"):
+        run = beliefscope.run(steps=steps, seed=3, policy_input="truth", output=folder / f"{steps}.mcap")
+        found = in_window("seek", run.path)
+        size = f"{run.path.stat().st_size / 1e6:.0f} MB on disk, {found['memory'] / 1e6:.0f} MB in memory"
+        row(f"Open and draw, {run.decisions:,} steps", f"{found['open']:.2f} s", size, "", target)
+
+
 def startup(folder):
     peer, window = (
         command_seconds(*peer_command("gym_duckietown"), "first-frame"),
@@ -241,7 +294,8 @@ def startup(folder):
 
 
 if __name__ == "__main__":
-    benchmarks = {"video": video, "simulator": simulator, "filter": filter_, "grid": grid, "startup": startup}
+    benchmarks = {"video": video, "simulator": simulator, "filter": filter_, "grid": grid}
+    benchmarks |= {"camera": camera, "window": window, "seek": seek, "startup": startup}
     row("Work", "beliefscope", "Beside", "Ratio", "Target")
     row(*["---"] * 5)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import pytest
 
 import beliefscope
@@ -17,3 +20,34 @@ def village():
 @pytest.fixture(scope="session")
 def short():
     return beliefscope.run("stop-and-duck", seed=1, steps=6, particles=500)
+
+
+@pytest.fixture(autouse=True)
+def own_preferences(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setattr("platformdirs.user_config_path", lambda name: tmp_path / "config" / name)
+
+
+@pytest.fixture(scope="session")
+def qapp_args():
+    """pytest-qt asks for this before it makes the application, so the display starts here. Xvfb exits when
+    its last client, this process, does."""
+    from beliefscope.app.window import request_opengl
+
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "2880x1800x24", "-nolisten", "tcp", "-terminate"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", QT_QPA_PLATFORM="xcb")
+    request_opengl()
+    return ["beliefscope"]
+
+
+@pytest.fixture
+def start(qtbot, tmp_path, monkeypatch):
+    """Opens the window on some sources, and returns its User."""
+    from user import User
+
+    monkeypatch.chdir(tmp_path)
+    users = []
+    yield lambda *sources, **options: users.append(User(qtbot, *sources, **options)) or users[-1]
+    for user in users:
+        user.leave()

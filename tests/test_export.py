@@ -9,7 +9,8 @@ from PIL import Image, ImageSequence
 import beliefscope
 from beliefscope import InputError
 from beliefscope.render.export import frames, picture
-from beliefscope.render.layout import DEFAULT_VIEWS, frame
+from beliefscope.render.frames import frame
+from beliefscope.render.layout import Layout
 from beliefscope.render.style import style_for
 from beliefscope.render.video import whole_frames
 
@@ -30,9 +31,9 @@ def still(run, time):
 
 def test_redrawing_only_what_changed_gives_the_pixels_of_a_fresh_frame(lost):
     style, times = style_for(SIZE, "dark"), np.r_[np.arange(100, 140) / 30, 9, 0.5, 12]
-    patched = [f[..., :3].copy() for f in whole_frames(SIZE, frames(lost, times, style, DEFAULT_VIEWS))]
+    patched = [f[..., :3].copy() for f in whole_frames(SIZE, frames([lost], times, style, Layout()))]
     for time, pixels in zip(times, patched, strict=True):
-        picture(frame(lost, 0, style, ("charts",)), style)  # so that the next is drawn from nothing
+        picture(frame(lost, 0, style, Layout(("charts",))), style)  # so that the next is drawn from nothing
         assert np.array_equal(pixels, still(lost, time))
 
 
@@ -112,7 +113,7 @@ def test_an_interrupted_export_leaves_the_old_file_and_nothing_else(short, tmp_p
     [
         ("a.avi", {}, r"End the name in \.mp4"),
         ("a.png", {"step": 7}, "steps 0 to 6"),
-        ("a.mp4", {"step": 1}, r"moment of a \.png"),
+        ("a.mp4", {"step": 1}, "moment of a still"),
         ("a.mp4", {"views": "truth,beleif"}, "Did you mean 'belief'"),
         ("a.mp4", {"size": (100_000, 100)}, "120 to 8192"),
         ("a.mp4", {"fps": 0}, "fps"),

@@ -9,7 +9,7 @@ from beliefscope.agents.policy import load_policy
 from beliefscope.belief.grid import credible
 from beliefscope.belief.gridworld import Tracker
 from beliefscope.episodes.loop import simulate
-from beliefscope.render.layout import view_of
+from beliefscope.render.frames import view_of
 from beliefscope.render.scene import Box
 from beliefscope.render.style import style_for
 from beliefscope.sim.gridworld.world import World

@@ -7,7 +7,7 @@ from mcap.reader import make_reader
 import beliefscope
 from beliefscope import InputError
 from beliefscope.agents.policy import load_policy
-from beliefscope.episodes.episode import Episode
+from beliefscope.episodes.episode import prepare
 from beliefscope.episodes.loop import simulate
 
 
@@ -43,7 +43,7 @@ def test_a_recording_can_be_simulated_again_to_the_byte(short):
 
 
 def test_each_step_is_readable_as_soon_as_it_is_simulated():
-    episode = Episode(steps=4, particles=50)
+    episode = prepare(steps=4, particles=50)
     for step in episode.record():
         assert (episode.open().decisions, episode.open().complete) == (step, step == 4)
 

@@ -11,7 +11,8 @@ from beliefscope.episodes.contexts import LatentContext
 from beliefscope.episodes.recording import Run
 from beliefscope.render.duckietown.truth import field_of_view
 from beliefscope.render.export import picture
-from beliefscope.render.layout import DEFAULT_VIEWS, frame, view_of
+from beliefscope.render.frames import frame, view_of
+from beliefscope.render.layout import DEFAULT_VIEWS, Layout
 from beliefscope.render.scene import Box, Text
 from beliefscope.render.style import style_for
 from beliefscope.sim.duckietown.world import World
@@ -189,7 +190,7 @@ def test_nor_is_any_on_the_grid(grids, size):
 def assert_legible(moments, size, views):
     style = style_for(size, "dark")
     for run, time in moments:
-        scene, boxes = frame(run, time, style, views), []
+        scene, boxes = frame(run, time, style, Layout(views)), []
         for layer in scene.still + scene.layers:
             for mark in (mark for mark in layer.marks if isinstance(mark, Text) and mark.text):
                 (x, y), width = layer.camera(*mark.at), style.width(mark.text, mark.size, mark.bold)

@@ -12,7 +12,8 @@ import beliefscope
 from beliefscope.episodes.recording import Run
 from beliefscope.episodes.steps import Row
 from beliefscope.render.export import picture
-from beliefscope.render.layout import frame
+from beliefscope.render.frames import frame
+from beliefscope.render.layout import Layout
 from beliefscope.render.style import style_for
 from beliefscope.sim.scenario import bundled_scenarios, load_scenario
 from beliefscope.worlds import WORLDS, part
@@ -38,6 +39,20 @@ def test_a_seed_gives_one_episode_and_its_recording_holds_all_that_made_it(run):
     assert truths(beliefscope.run(run.path, seed=6)) != truths(run)
     assert run.complete and [row.step for row in run.rows()] == list(range(len(run)))
     assert all(row.reward == pytest.approx(sum(row.reward_terms.values())) for row in run.rows())
+
+
+def test_a_branch_that_changes_nothing_is_the_same_run(run):
+    assert beliefscope.differences(run, beliefscope.branch(run, 4)) == []
+    assert beliefscope.differences(run, beliefscope.branch(run, 0, run.actions[1:], policy="random")) == []
+
+
+def test_the_window_offers_every_policy_and_only_real_actions(run):
+    own, settings = part("app", run.scenario.world), run.scenario.settings
+    world = part("sim", run.scenario.world, "world").World(run.scenario)
+    assert tuple(part("agents", run.scenario.world).POLICIES) == own.POLICIES
+    assert len({str(world.command(name)) for name in own.action_names(settings)}) == len(
+        own.action_names(settings)
+    )
 
 
 def test_the_transition_is_pure(run):
@@ -96,7 +111,7 @@ def test_changing_the_truth_changes_no_pixel_of_the_other_views(run):
     forged, style = Run(run.path), style_for((960, 540), "dark")
     forged._recent[4] = replace(run[4], latent=run[-1].latent)
     for view, same in (("observation", True), ("belief", True), ("truth", False)):
-        a, b = (picture(frame(each, 4 * run.period, style, (view,)), style) for each in (run, forged))
+        a, b = (picture(frame(each, 4 * run.period, style, Layout((view,))), style) for each in (run, forged))
         assert np.array_equal(a, b) == same
 
 
@@ -107,4 +122,6 @@ def test_it_goes_into_every_export(run, tmp_path):
             beliefscope.export(run, tmp_path / f"a.{kind}", size=(640, 360), fps=4, views=views)
         ) as file:
             assert next(file.decode(video=0)).to_ndarray(format="gray").std() > 10
+    for kind in ("svg", "pdf"):
+        assert beliefscope.export([run, run], tmp_path / f"a.{kind}", overlay=True).stat().st_size > 10_000
     assert len(beliefscope.export(run, tmp_path / "a.csv").read_text().splitlines()) == len(run)

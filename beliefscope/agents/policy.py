@@ -5,9 +5,9 @@ import inspect
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, get_args
@@ -37,6 +37,21 @@ class Policy:
     name: str
     input: PolicyInput
     act: Callable[[Percept], Any]
+    remembers: bool = True  # whether it should see the steps that others decide
+
+
+def scripted(actions: Sequence[Any], then: Policy) -> Policy:
+    """These actions, and after them a policy. It watches them too, so that its memory and its random
+    stream are as they would be had it chosen them."""
+
+    def act(percept: Percept) -> Any:
+        if percept.step >= len(actions):
+            return then.act(percept)
+        if then.remembers:
+            then.act(percept)
+        return actions[percept.step]
+
+    return replace(then, act=act)
 
 
 def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed: str | None) -> Policy:

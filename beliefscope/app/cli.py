@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from beliefscope.errors import InputError, SetupError, suggest
+from beliefscope.errors import InputError, SetupError, os_message, suggest
 
 app = typer.Typer(
     help="A debugger for agents that act under uncertainty: truth, observation and belief, side by side. "
@@ -30,6 +30,7 @@ def _option(*names: str, help: str, metavar: str | None = None) -> Any:
 
 
 Source = Annotated[str, typer.Argument(help=SOURCE_HELP, show_default=False)]
+SOURCES = typer.Argument(help=f"{SOURCE_HELP} Several are compared.", metavar="SOURCE...", show_default=False)
 Output = Annotated[Path, _option("--output", "-o", help="The file to write.")]
 Force = Annotated[bool, _option("--force", help="Replace the file if it exists.")]
 Policy = Annotated[str | None, _option(help="A built-in policy, or your own as module:callable.")]
@@ -42,18 +43,33 @@ Set = Annotated[
     list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")
 ]
 Views = Annotated[
-    str, typer.Option(help="Any of truth, observation, belief, features, estimates and charts.")
+    str | None,
+    _option(
+        metavar="A,B,C",
+        help="Any of truth, observation, belief, features, estimates, camera, chase and charts. "
+        "By default the first three and charts.",
+    ),
 ]
-Theme = Annotated[str, typer.Option(help="dark or light.")]
+Charts = Annotated[str | None, _option(metavar="A,B,C", help="What to chart: any column of the CSV.")]
+Hide = Annotated[
+    str | None,
+    _option(
+        metavar="A,B,C", help="Any of trail, 'field of view', density, particles, 'true pose' and labels."
+    ),
+]
+Overlay = Annotated[bool, _option("--overlay", help="Draw several runs in the same panes.")]
+Theme = Annotated[str | None, _option(help="dark or light.")]
 Json = Annotated[bool, _option("--json", help="Print only JSON.")]
-DEFAULT_VIEWS = "truth,observation,belief,charts"
 
 
 @app.command()
 def view(
-    source: Annotated[str, typer.Argument(help=SOURCE_HELP)] = "stop-and-duck",
-    views: Views = DEFAULT_VIEWS,
-    theme: Theme = "dark",
+    sources: Annotated[list[str] | None, SOURCES] = None,
+    views: Views = None,
+    charts: Charts = None,
+    hide: Hide = None,
+    overlay: Overlay = False,
+    theme: Theme = None,
     policy: Policy = None,
     policy_input: PolicyInput = None,
     agent: Agent = None,
@@ -62,15 +78,18 @@ def view(
     particles: Particles = None,
     changes: Set = None,
 ) -> None:
-    """Open the window on a recording, or on a scenario as it is simulated."""
+    """Open the window on recordings, or on scenarios as they are simulated; by default stop-and-duck."""
     from beliefscope.app.viewer import Viewer
     from beliefscope.app.window import show
+    from beliefscope.sim.scenario import DEFAULT_SCENARIO
 
-    opened = _open(source, _options(changes, policy, policy_input, agent, seed, steps, particles))
-    viewer = Viewer(opened, views, theme)
+    sources = sources or [DEFAULT_SCENARIO]
+    options = _options(changes, policy, policy_input, agent, seed, steps, particles)
+    opened = _open(sources, options)
+    viewer = Viewer(theme)
+    viewer.panes.request(opened[0].header.scenario.world, views, charts, hide, overlay)
+    viewer.tracks.open(sources, options, ready=opened)
     show(viewer)
-    if viewer.error:  # it was printed when it happened
-        raise typer.Exit(2)
 
 
 @app.command()
@@ -92,7 +111,7 @@ def run(
 ) -> None:
     """Simulate an episode and record it as MCAP."""
     from beliefscope.app.report import show
-    from beliefscope.episodes.episode import Episode
+    from beliefscope.episodes.episode import prepare
 
     if output.suffix.lower() != ".mcap":
         raise InputError(
@@ -101,23 +120,30 @@ def run(
     options = _options(changes, policy, policy_input, agent, seed, steps, particles)
     with redirect_stdout(sys.stderr):  # a user's policy may print
         recorded = _simulate(
-            Episode(source, output=output, force=force, all_particles=all_particles, **options)
+            prepare(source, output=output, force=force, all_particles=all_particles, **options)
         )
     show({"recording": str(output), **recorded.describe()}, as_json)
 
 
 @app.command()
 def export(
-    source: Source,
-    output: Annotated[Path, _option("--output", "-o", help="A .mp4, .webm, .gif, .png or .csv file.")],
-    views: Views = DEFAULT_VIEWS,
+    sources: Annotated[list[str], SOURCES],
+    output: Annotated[
+        Path, _option("--output", "-o", help="A .mp4, .webm, .gif, .png, .svg, .pdf or .csv file.")
+    ],
+    views: Views = None,
+    charts: Charts = None,
+    hide: Hide = None,
+    overlay: Overlay = False,
     size: Annotated[
         str | None, _option(metavar="WxH", help="By default 1920x1080; for a GIF, 1280x720.")
     ] = None,
     fps: Annotated[float | None, _option(help="By default 30; for a GIF, 15.")] = None,
     speed: Annotated[float, _option(help="2 plays twice as fast as real time.")] = 1.0,
-    step: Annotated[int | None, _option(help="The decision that a .png shows; by default the last.")] = None,
-    theme: Theme = "dark",
+    step: Annotated[int | None, _option(help="The decision that a still shows; by default the last.")] = None,
+    start: Annotated[int | None, _option(help="The decision at which a video starts.")] = None,
+    end: Annotated[int | None, _option(help="The decision at which it ends.")] = None,
+    theme: Theme = None,
     policy: Policy = None,
     policy_input: PolicyInput = None,
     agent: Agent = None,
@@ -130,15 +156,20 @@ def export(
     """Write a video, a still or a table. It needs no display."""
     from beliefscope.episodes.episode import Episode
     from beliefscope.render.export import Export
+    from beliefscope.render.layout import DEFAULT_VIEWS, layout_of
 
     if (
         os.cpu_count() or 1
     ) <= 2:  # the encoder fills the cores, so Mesa's own threads would only add waiting
         os.environ.setdefault("LP_NUM_THREADS", "0")
-    opened = _open(source, _options(changes, policy, policy_input, agent, seed, steps, particles))
-    job = Export(output, views, size, fps, speed, step, theme, force)
-    job.check(opened.header.scenario.world)
-    recorded = _simulate(opened) if isinstance(opened, Episode) else opened
+    opened = _open(sources, _options(changes, policy, policy_input, agent, seed, steps, particles))
+    worlds = [each.header.scenario.world for each in opened]
+    layout = layout_of(
+        worlds[0], DEFAULT_VIEWS if views is None else views, charts or (), hide or (), overlay
+    )
+    job = Export(output, layout, size, fps, speed, step, start, end, theme or "dark", force)
+    job.check(worlds)
+    recorded = [_simulate(each) if isinstance(each, Episode) else each for each in opened]
     with _progress("Exporting") as progress:
         job.write(recorded, progress)
     print(f"Wrote {output}", file=sys.stderr)
@@ -178,18 +209,19 @@ def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
     }
 
 
-def _open(source: str, options: dict[str, Any]) -> Any:
-    """A recording's Run, or a scenario's Episode."""
-    from beliefscope.episodes.episode import Episode
+def _open(sources: list[str], options: dict[str, Any]) -> list[Any]:
+    """A Run for each recording, and an Episode for each scenario."""
+    from beliefscope.episodes.comparison import check_comparable
+    from beliefscope.episodes.episode import prepare
     from beliefscope.episodes.recording import Run, is_recording
 
-    if not is_recording(source):
-        return Episode(source, **options)
-    if options:
+    if options and all(map(is_recording, sources)):
         flag = "--" + next(iter(options)).replace("overrides", "set").replace("_", "-")
-        fix = f"To simulate it again: beliefscope run {source} {flag} ... -o new.mcap"
-        raise InputError(f"{source}: a recording is shown as it happened, so {flag} cannot apply. {fix}")
-    return Run(source)
+        fix = f"To simulate it again: beliefscope run {sources[0]} {flag} ... -o new.mcap"
+        raise InputError(f"{sources[0]}: a recording is shown as it happened, so {flag} cannot apply. {fix}")
+    opened: list[Any] = [Run(each) if is_recording(each) else prepare(each, **options) for each in sources]
+    check_comparable([each.header.scenario.world for each in opened])
+    return opened
 
 
 def _simulate(episode: Any) -> Any:
@@ -241,7 +273,7 @@ def main() -> None:
     except SetupError as error:
         _fail(str(error), 1)
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
+        _fail(os_message(error), 1)
 
 
 def _refuse_misspelt_command(arguments: list[str]) -> None:

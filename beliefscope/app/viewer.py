@@ -1,149 +1,173 @@
 """What the window shows, and when. It knows nothing of Qt: widgets observe it and send it intent."""
 
-import logging
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from beliefscope.episodes.episode import Episode
+from beliefscope.app.jobs import Job
+from beliefscope.app.messages import Messages, explain
+from beliefscope.app.outputs import Outputs
+from beliefscope.app.panes import Panes
+from beliefscope.app.playhead import Playhead
+from beliefscope.app.pointer import Drawn, Pointer
+from beliefscope.app.preferences import Preferences
+from beliefscope.app.tracks import Tracks
 from beliefscope.episodes.recording import Run
 from beliefscope.errors import InputError
-from beliefscope.render.layout import DEFAULT_VIEWS, check_views, frame
+from beliefscope.render.charts import chart_names
+from beliefscope.render.export import Export
+from beliefscope.render.frames import can_overlay, frame
+from beliefscope.render.layout import Layout
+from beliefscope.render.readings import Moment, moments
 from beliefscope.render.scene import Layer, Scene, Text
-from beliefscope.render.style import Style, theme_named
+from beliefscope.render.style import THEMES, Style, theme_named
 
 STARTING = "Starting the simulator. The very first start compiles it, for up to 30 s."
+EMPTY = "Open a scenario or a recording, or drop one here."
+LEAD = 0.03  # s before it is needed that a driver's action is taken, so that play does not stall
 
 
 class Viewer:
-    """A recording, or an episode that is simulated on another thread while it plays."""
-
-    def __init__(
-        self, source: Run | Episode, views: str | Sequence[str] = DEFAULT_VIEWS, theme: str = "dark"
-    ) -> None:
-        self.header = source.header
-        self.views, self.theme, self.colors = (
-            check_views(self.header.scenario.world, views),
-            theme,
-            theme_named(theme),
-        )
-        self.run = source if isinstance(source, Run) else None
-        self.time, self.playing, self.error = 0.0, True, ""
-        self._episode = source if isinstance(source, Episode) else None
+    def __init__(self, theme: str | None = None) -> None:
+        self.preferences = Preferences.load()
+        self.theme = theme or (self.preferences.theme if self.preferences.theme in THEMES else "dark")
+        theme_named(self.theme)
+        self.messages, self.playhead, self.panes = Messages(), Playhead(), Panes(self.preferences)
+        self.pointer = Pointer(self.panes)
+        self.tracks = Tracks(self.playhead, self.panes, self.preferences, self.messages)
+        self.outputs = Outputs(self.preferences, self.messages)
         self._observers: list[Callable[[], None]] = []
-        self._recorded, self._closing = threading.Event(), threading.Event()
-        self._failure = ""
-        self._worker: threading.Thread | None = None
 
     def subscribe(self, observer: Callable[[], None]) -> None:
         """Call `observer` now and after every change."""
         self._observers.append(observer)
         observer()
 
-    @property
-    def simulating(self) -> bool:
-        return self._episode is not None
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Around any change. Observers hear of it, and an error is shown, not raised."""
+        try:
+            yield
+        except Exception as error:
+            self.messages.error = explain(error)
+        self.notify()
+
+    def notify(self) -> None:
+        self._fit()
+        self.messages.logged = False
+        with suppress(InputError):  # a damaged step, which the frame reports
+            self.pointer.follow_pick(self.runs, self.playhead.time)
+        for observer in self._observers:
+            observer()
 
     @property
-    def step(self) -> int:
-        return self.run.step_at(self.time) if self.run else 0
+    def runs(self) -> list[Run]:
+        return [track.run for track in self.tracks.shown]
 
     @property
-    def last_step(self) -> int:
-        return self.run.decisions if self.run else 0
+    def blind(self) -> bool:
+        return bool(self.tracks.hand and self.tracks.hand.blind)
 
     @property
-    def duration(self) -> float:
-        return self.run.duration if self.run else 0.0
+    def layout(self) -> Layout:
+        """The user's, as far as it suits these runs."""
+        layout, runs = self.panes.layout, self.runs
+        charts = tuple(name for name in layout.charts if runs and name in chart_names(runs[0]))
+        return replace(layout, charts=charts, overlay=layout.overlay and can_overlay(runs), blind=self.blind)
 
     @property
-    def clock(self) -> str:
-        return (
-            f"{self.time:.1f} s, simulating"
-            if self.simulating
-            else f"{self.time:.1f} / {self.duration:.1f} s"
-        )
+    def moments(self) -> list[Moment]:
+        return [] if self.blind else moments(self.runs)
 
     @property
-    def warning(self) -> str:
-        cut_short = self.run and not self.run.complete and not self.simulating
-        return self.error or ("This recording stops before its episode ended." if cut_short else "")
-
-    def toggle(self) -> None:
-        """Play or pause. At the end, play again from the start."""
-        if not self.playing and self.time >= self.duration and not self.simulating:
-            self.time = 0.0
-        self.playing = not self.playing
-        self._changed()
-
-    def seek(self, step: int) -> None:
-        if self.run:
-            self.time = min(self.last_step, max(0, step)) * self.run.period
-            self._changed()
-
-    def step_by(self, count: int) -> None:
-        """Pause on a neighbouring decision. From between two, one step back is the earlier of them."""
-        between = self.run is not None and self.time > self.step * self.run.period + 1e-9
-        self.playing = False
-        self.seek(self.step + count + (between and count < 0))
-
-    def advance(self, seconds: float) -> None:
-        """Let that much time pass."""
-        had_run, changed = self.run is not None, self._collect()
-        if self.playing and had_run:
-            self.time = min(self.duration, self.time + seconds)
-            self.playing = self.time < self.duration or self.simulating
-            changed = True
-        if changed:
-            self._changed()
+    def job(self) -> Job | None:
+        """The one whose progress to show."""
+        return next((job for job in (*self.tracks.jobs, *self.outputs.jobs) if not job.cancelled), None)
 
     def scene(self, style: Style) -> Scene:
-        if self.run:
+        self.pointer.drawn, message = None, STARTING if self.tracks.coming else EMPTY
+        if runs := self.runs:
             try:
-                return frame(self.run, self.time, style, self.views)
+                time, layout = self.playhead.time, self.layout
+                scene = frame(runs, time, style, layout)
+                self.pointer.drawn = Drawn(runs, time, style, layout, scene)
+                return Scene(scene.still, (*scene.layers, *self.pointer.overlays()))
             except InputError as error:  # a damaged step
                 message = str(error)
-        else:
-            message = "" if self.error else STARTING
         text = Text(
             style.page.centre, style.shorten(message, style.page.w - 40, 26), style.theme.soft_ink, 26, 0.5
         )
         return Scene(layers=(Layer(style.page, (text,)),))
 
-    def close(self) -> None:
-        self._closing.set()
-        if (
-            self._worker and self._recorded.is_set()
-        ):  # before that it may be compiling, which cannot be stopped
-            self._worker.join(5)
+    def set_theme(self, theme: str) -> None:
+        self.theme = self.preferences.theme = theme
+        self.preferences.save()
 
-    def _collect(self) -> bool:
-        """Take in what has been simulated. Returns whether there was anything."""
-        if self._episode is None:
-            return False
-        if self._worker is None:
-            self._worker = threading.Thread(target=self._simulate, args=(self._episode,), daemon=True)
-            self._worker.start()
-        done, grew = not self._worker.is_alive(), False
-        if self.run:
-            grew = self.run.refresh()
-        elif self._recorded.is_set():
-            self.run, grew = self._episode.open(), True
-        if done:
-            self._episode, self.error = None, self._failure
-        return grew or done
+    def go_to(self, moment: Moment) -> None:
+        self.playhead.start_at(moment.start, playing=False)
+        self.messages.notice = f"{moment.start:.1f} s: {moment.label}"
 
-    def _simulate(self, episode: Episode) -> None:
-        try:
-            for _ in episode.record():
-                self._recorded.set()
-                if self._closing.is_set():
-                    return
-        except Exception as error:  # shown in the window, which keeps what was recorded
-            self._failure = str(error) or type(error).__name__
-            logging.getLogger("beliefscope").error(
-                self._failure, exc_info=not isinstance(error, InputError | OSError)
-            )
+    def jump(self, direction: int) -> None:
+        """To the next or the previous event."""
+        if moment := self.playhead.neighbour(self.moments, direction):
+            self.go_to(moment)
+        else:
+            self.messages.notice = f"There is no {'later' if direction > 0 else 'earlier'} event."
 
-    def _changed(self) -> None:
-        for observer in self._observers:
-            observer()
+    def export(self, path: Path, **options: Any) -> None:
+        """The layout as it is: a video of the range, or a still of the cursor's moment."""
+        self.tracks.stop_driving()
+        job, playhead = Export(path, self.layout, theme=self.theme, **options), self.playhead
+        if job.is_movie and playhead.range:
+            job = replace(job, start=playhead.range[0], end=playhead.range[1])
+        elif job.is_still:
+            job = replace(job, time=playhead.time)
+        self.outputs.export(self.tracks.shown, job)
+
+    def cancel(self) -> None:
+        if job := self.job:
+            self.tracks.cancel(job)
+            job.cancelled, self.messages.notice = True, "Cancelled."
+
+    def escape(self) -> None:
+        """Back out of whatever is uppermost."""
+        if self.tracks.hand:
+            self.tracks.stop_driving()
+        elif self.job:
+            self.cancel()
+        else:
+            self.messages.error, self.pointer.pick = "", None
+            self.panes.change(only=None)
+
+    def advance(self, seconds: float) -> None:
+        """Let that much time pass, and take in what other threads have done."""
+        tracks, playhead, had_runs = self.tracks, self.playhead, bool(self.tracks.all)
+        busy = tracks.coming or self.outputs.jobs or not all(track.settled for track in tracks.all)
+        if not (busy or self.messages.logged or (playhead.playing and had_runs)):
+            return
+        with self.changing():
+            tracks.collect()
+            self.outputs.collect()
+            self._fit()
+            playhead.advance(seconds * had_runs)
+            due = playhead.playing and playhead.time + LEAD * playhead.speed >= playhead.duration
+            if (
+                due
+                and tracks.hand
+                and tracks.hand.step == self.runs[0].decisions
+                and not self.runs[0].complete
+            ):
+                tracks.hand.decide()
+
+    def close(self) -> bool:
+        """Stop all work, unless the user would rather keep a run. Returns whether it did."""
+        if closed := self.tracks.close():
+            self.outputs.close()
+            self.messages.close()
+        return closed
+
+    def _fit(self) -> None:
+        runs, growing = self.runs, not (self.runs and all(track.settled for track in self.tracks.shown))
+        self.playhead.cover(runs[0].period if runs else 1, max([0, *(run.duration for run in runs)]), growing)

@@ -13,6 +13,7 @@ from beliefscope.belief.duckietown import Tracker
 from beliefscope.episodes.contexts import LatentContext
 from beliefscope.errors import InputError, suggest
 from beliefscope.sim.duckietown import names
+from beliefscope.sim.duckietown.geometry import CAMERA_PIXELS
 from beliefscope.sim.duckietown.records import Observation
 from beliefscope.sim.duckietown.world import EVENT_NAMES, REASON_NAMES, World
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_SEED, load_scenario
@@ -24,7 +25,7 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
     """The driving task. `reset(seed=s)` gives the same episode as `beliefscope run --seed s`.
 
     actions: "discrete" or "continuous"; by default, whichever the scenario's algorithm uses.
-    observe: "features" (privileged), "belief" (the same features, estimated) or "sensors".
+    observe: "features" (privileged), "belief" (the same features, estimated), "sensors" or "camera".
     overrides: {"section.key": value}.
     """
 
@@ -42,7 +43,7 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
         actions = actions or ("continuous" if self.scenario.settings.continuous else "discrete")
         for name, value, choices in (
             ("actions", actions, ("discrete", "continuous")),
-            ("observe", observe, ("features", "sensors", "belief")),
+            ("observe", observe, ("features", "sensors", "belief", "camera")),
             ("render_mode", render_mode or "rgb_array", ("rgb_array",)),
         ):
             if value not in choices:
@@ -55,6 +56,8 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
         )
         size = 5 + 3 * NEAREST * len(names.DETECTABLE) if observe == "sensors" else len(names.FEATURES)
         self.observation_space = spaces.Box(-1, 1, (size,), np.float32)
+        if observe == "camera":
+            self.observation_space = spaces.Box(0, 255, (*CAMERA_PIXELS[::-1], 3), np.uint8)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         if seed is not None and not 0 <= seed <= MAX_SEED:
@@ -86,14 +89,21 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
             return None
         from beliefscope.render.export import draw  # most training never needs OpenGL
 
+        return draw(self._latent())
+
+    def _latent(self) -> LatentContext:
         scenario, truth = self.scenario, self._world.truth(self._state)
-        return draw(LatentContext(scenario.world, scenario.map, scenario.settings.sensors, truth, {}))
+        return LatentContext(scenario.world, scenario.map, scenario.settings.sensors, truth, {})
 
     def _observation(self) -> np.ndarray:
         if self._observe == "features":
             return self._features.copy()
         if self._observe == "belief":
             return np.array(self._tracker.belief(keep=1).estimates.projection.features, np.float32)
+        if self._observe == "camera":
+            from beliefscope.render.duckietown.solid import photograph
+
+            return photograph(self._latent())
         return self._encode(self._world.observe(self._state))
 
     def _encode(self, seen: Observation) -> np.ndarray:

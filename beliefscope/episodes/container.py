@@ -35,6 +35,7 @@ JSON_TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates")
 BELIEFS: dict[str, Any] = {"cloud": Belief, "grid": GridBelief}
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
+_CHUNK_HEAD = struct.Struct("<QQQI")  # first and last time, size, checksum
 
 
 def _types(world: str) -> tuple[tuple[Any, ...], Any]:
@@ -65,6 +66,7 @@ class StepWriter:
             "seed": str(header.seed),
             "policy": header.policy,
             "policy_input": header.policy_input,
+            "origin": header.origin,
         }
         self._writer.add_metadata("beliefscope", {**about, "crc32": _checksum(about)})
         models, belief = _types(scenario.world)
@@ -133,7 +135,8 @@ def read_header(stream: BinaryIO, where: object) -> tuple[Header, int]:
         module = part("sim", world, "scenario")
         settings = validate(module.Settings, json.loads(about["settings"]), where)
         scenario = Scenario(about["name"], settings, validate(module.Map, json.loads(about["map"]), where))
-        return Header(scenario, about["fingerprint"], about["policy"], about["policy_input"]), end
+        made = about["fingerprint"], about["policy"], about["policy_input"], about.get("origin", "")
+        return Header(scenario, *made), end
     except InputError:
         raise
     except Exception as error:  # damaged bytes can fail in any of the decoders
@@ -152,6 +155,12 @@ def read_rows(stream: BinaryIO, offset: int) -> Iterator[tuple[Row, int, int, in
         except Exception:
             return
         yield row, bulk, start, end
+
+
+def read_checksum(stream: BinaryIO, offset: int) -> int:
+    """Of a chunk's content, without reading that."""
+    stream.seek(offset + _RECORD_HEAD.size)
+    return int(_CHUNK_HEAD.unpack(stream.read(_CHUNK_HEAD.size))[-1])
 
 
 def read_row(stream: BinaryIO, offset: int) -> Row:

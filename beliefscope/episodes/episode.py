@@ -12,10 +12,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from beliefscope.agents.policy import load_policy
+from beliefscope.agents.policy import Percept, Policy, load_policy, scripted
 from beliefscope.episodes.container import StepWriter
 from beliefscope.episodes.recording import Run, is_recording
-from beliefscope.episodes.steps import Header, Progress
+from beliefscope.episodes.steps import Header, Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import check_output, finished
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
@@ -25,46 +25,20 @@ KEPT_PARTICLES = 10_000
 
 
 class Episode:
-    """An episode that is checked and ready to simulate, once. The arguments are those of `run`."""
+    """An episode that is checked and ready to simulate, once."""
 
     def __init__(
         self,
-        source: str | Path | Scenario = DEFAULT_SCENARIO,
-        *,
-        seed: int | None = None,
-        steps: int | None = None,
-        particles: int | None = None,
-        policy: str | Callable[..., Any] | None = None,
-        policy_input: str | None = None,
-        agent: str | None = None,
-        overrides: Mapping[str, Any] | None = None,
-        all_particles: bool = False,
+        scenario: Scenario,
+        policy: Policy,
+        keep: float = KEPT_PARTICLES,
         output: str | Path | None = None,
         force: bool = False,
+        origin: str = "",
+        check: Callable[[Record], None] = lambda record: None,
     ) -> None:
-        if is_recording(source):
-            header = Run(str(source)).header
-            if agent in (None, header.scenario.settings.subject):
-                if policy is None and header.policy not in part("agents", header.scenario.world).POLICIES:
-                    fix = "Name it again with --policy, since a recording never runs code."
-                    raise InputError(f"{source}: its policy, {header.policy}, is not built in. {fix}")
-                policy, policy_input = policy or header.policy, policy_input or header.policy_input
-            source = header.scenario
-        scenario = load_scenario(source, overrides)
-        if agent is not None and not scenario.settings.subject:
-            raise InputError(f"agent: {scenario.name} has only one agent, so there is none to choose.")
-        given = {"seed": seed, "filter.particles": particles, "agent.name": agent}
-        changes = {key: value for key, value in given.items() if value is not None}
-        if steps is not None:
-            if not (isinstance(steps, Integral) and 1 <= steps <= MAX_DECISIONS):
-                raise InputError(
-                    f"steps: should be a whole number from 1 to {MAX_DECISIONS:,}, not {steps!r}."
-                )
-            changes |= scenario.settings.time_limit(int(steps))
-        scenario = load_scenario(scenario, changes)
-        self._policy = load_policy(scenario, policy, policy_input)
-        self._keep, self._force = math.inf if all_particles else KEPT_PARTICLES, force
-        self.header = Header(scenario, scenario.fingerprint, self._policy.name, self._policy.input)
+        self._policy, self._keep, self._force, self._check = policy, keep, force, check
+        self.header = Header(scenario, scenario.fingerprint, policy.name, policy.input, origin)
         self._named = output is not None
         if output is None:
             self.path = Path(tempfile.mkdtemp(prefix="beliefscope-")) / "run.mcap"
@@ -79,7 +53,8 @@ class Episode:
         from beliefscope.episodes.loop import simulate
 
         records = simulate(self.header.scenario, self._policy, self._keep)
-        first = list(itertools.islice(records, 2))  # a bad start or a broken policy leaves no file
+        # A bad start or a broken policy leaves no file. A temporary one is shown before anyone acts.
+        first = list(itertools.islice(records, 1 + self._named))
         # An old file gives way only to a whole episode. A new name is written directly, to outlast a crash.
         replacing = self._force and self.path.exists()
         with (
@@ -89,6 +64,7 @@ class Episode:
             writer, step = StepWriter(stream, self.header), 0
             try:
                 for record in itertools.chain(first, records):
+                    self._check(record)
                     writer.add(record)
                     step = record.row.step
                     yield step
@@ -108,9 +84,64 @@ class Episode:
 
     def open(self) -> Run:
         """The steps recorded so far."""
-        opened = Run(self.path)
+        opened = Run(self.path, "" if self._named else self.header.scenario.name)
         weakref.finalize(opened, id, self)  # a temporary file lasts as long as its readers
         return opened
+
+
+def prepare(
+    source: str | Path | Scenario = DEFAULT_SCENARIO,
+    *,
+    seed: int | None = None,
+    steps: int | None = None,
+    particles: int | None = None,
+    policy: str | Callable[..., Any] | None = None,
+    policy_input: str | None = None,
+    agent: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    all_particles: bool = False,
+    output: str | Path | None = None,
+    force: bool = False,
+) -> Episode:
+    """The episode that `run` would simulate."""
+    recorded = Run(str(source)) if is_recording(source) else None
+    scenario = load_scenario(recorded.scenario if recorded else source, overrides)
+    if agent is not None and not scenario.settings.subject:
+        raise InputError(f"agent: {scenario.name} has only one agent, so there is none to choose.")
+    given = {"seed": seed, "filter.particles": particles, "agent.name": agent}
+    changes = {key: value for key, value in given.items() if value is not None}
+    if steps is not None:
+        if not (isinstance(steps, Integral) and 1 <= steps <= MAX_DECISIONS):
+            raise InputError(f"steps: should be a whole number from 1 to {MAX_DECISIONS:,}, not {steps!r}.")
+        changes |= scenario.settings.time_limit(int(steps))
+    scenario = load_scenario(scenario, changes)
+    keep = math.inf if all_particles else KEPT_PARTICLES
+    if not recorded or recorded.scenario.settings.subject != scenario.settings.subject:
+        return Episode(scenario, load_policy(scenario, policy, policy_input), keep, output, force)
+    # No policy would choose a branch's or a driver's actions again, so they are repeated.
+    repeated = recorded.actions[1:] if recorded.header.origin and policy is None else []
+    chosen = scripted(repeated, policy_after(recorded, scenario, policy, policy_input, bool(repeated)))
+    return Episode(scenario, chosen, keep, output, force, recorded.header.origin if repeated else "")
+
+
+def policy_after(
+    recorded: Run, scenario: Scenario, policy: Any, fed: str | None, optional: bool = False
+) -> Policy:
+    """The policy that the user names, or else the recording's own, which can only be had if it is built in.
+    If it is `optional`, that is an error only once it is asked to act."""
+    header = recorded.header
+    fed = fed or (None if hasattr(policy, "input") else header.policy_input)
+    if policy is not None or header.policy in part("agents", scenario.world).POLICIES:
+        return load_policy(scenario, policy or header.policy, fed)
+    fix = "Name one with --policy (policy=), since a recording never runs code."
+    missing = InputError(f"{recorded.name}: its policy, {header.policy}, is not built in. {fix}")
+    if not optional:
+        raise missing
+
+    def refuse(percept: Percept) -> Any:
+        raise missing
+
+    return Policy(header.policy, header.policy_input, refuse, remembers=False)
 
 
 def run(
@@ -128,4 +159,4 @@ def run(
         all_particles: keep whole clouds, not a sample of 10,000
         output, force: record to this file as it runs, and whether it may replace one
     """
-    return Episode(source, **options).run(progress)
+    return prepare(source, **options).run(progress)

@@ -2,7 +2,7 @@
 
 import math
 import operator
-import shutil
+import threading
 import weakref
 from array import array
 from collections import defaultdict
@@ -32,8 +32,10 @@ class Step:
 class Run(Sequence[Step]):
     """`run[0]` is the start and `run[k]` the moment after decision k. Only scalars are held in memory."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, name: str = "") -> None:
         self.path = Path(path)
+        self.name = name or self.path.name  # what a comparison calls it
+        self._reading = threading.Lock()  # the window and an export share a run
         try:
             self._stream = self.path.open("rb")
         except OSError as error:
@@ -42,6 +44,7 @@ class Run(Sequence[Step]):
         self.header, self._scanned = container.read_header(self._stream, path)
         self.scenario = self.header.scenario
         self.events: list[tuple[int, str]] = []  # step and name
+        self.actions: list[Any] = []  # by step; None at the start
         self.columns: MappingProxyType[str, np.ndarray]  # each scalar by step; nan where it is absent
         self._scalars: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._offsets = array("q")  # two per step
@@ -52,12 +55,14 @@ class Run(Sequence[Step]):
     def refresh(self) -> bool:
         """Take in steps written since the last look. Returns whether there were any."""
         before = len(self)
-        for row, bulk, start, self._scanned in container.read_rows(self._stream, self._scanned):  # noqa: B020
-            self.last = row
-            self._offsets.extend((bulk, start))
-            self.events += [(row.step, name) for name in row.events]
-            for name, value in row.scalars().items():
-                self._scalars[name].append(math.nan if value is None else value)
+        with self._reading:
+            for row, bulk, start, end in container.read_rows(self._stream, self._scanned):
+                self.last, self._scanned = row, end
+                self._offsets.extend((bulk, start))
+                self.actions.append(row.action)
+                self.events += [(row.step, name) for name in row.events]
+                for name, value in row.scalars().items():
+                    self._scalars[name].append(math.nan if value is None else value)
         if len(self) > before:
             self.columns = MappingProxyType(
                 {name: np.frombuffer(bytes(v)) for name, v in self._scalars.items()}
@@ -93,15 +98,25 @@ class Run(Sequence[Step]):
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"There is no step {index}: this run has steps 0 to {self.decisions}.")
         index %= len(self)
-        if index not in self._recent:
-            self._recent[index] = self._read(index)
-            if len(self._recent) > 4:
+        with self._reading:
+            step = self._recent.pop(index) if index in self._recent else self._read(index)
+            self._recent[index] = step
+            if len(self._recent) > 6:
                 del self._recent[next(iter(self._recent))]
-        return self._recent[index]
+        return step
 
     def rows(self) -> Iterator[Row]:
         """Every step's scalars, without reading the rest."""
-        return (container.read_row(self._stream, offset) for offset in self._offsets[1::2])
+        return map(self.row, range(len(self)))
+
+    def row(self, index: int) -> Row:
+        with self._reading:
+            return container.read_row(self._stream, self._offsets[2 * index + 1])
+
+    def checksums(self, index: int) -> list[int]:
+        """Equal for two runs whose step holds the same, bit for bit."""
+        with self._reading:
+            return [container.read_checksum(self._stream, self._offsets[2 * index + k]) for k in (0, 1)]
 
     def step_at(self, time: float) -> int:
         """The last step at or before a time."""
@@ -118,8 +133,8 @@ class Run(Sequence[Step]):
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         with finished(Path(path), force) as scratch, scratch.open("wb") as copy:
-            self._stream.seek(0)
-            shutil.copyfileobj(self._stream, copy)
+            while block := self._block(copy.tell()):
+                copy.write(block)
 
     def describe(self) -> dict[str, Any]:
         """What `beliefscope info` reports."""
@@ -132,6 +147,7 @@ class Run(Sequence[Step]):
             "agent": self.scenario.settings.subject,
             "policy": self.header.policy,
             "policy_input": self.header.policy_input,
+            "origin": self.header.origin,
             "decisions": self.decisions,
             "duration": self.last.time,
             "complete": self.complete,
@@ -142,6 +158,11 @@ class Run(Sequence[Step]):
             "position_rmse": float(np.sqrt(np.mean(self.columns["position_error"] ** 2))),
             "final_position_error": self.last.values["position_error"],
         }
+
+    def _block(self, offset: int) -> bytes:
+        with self._reading:
+            self._stream.seek(offset)
+            return self._stream.read(1 << 20)
 
     def _read(self, index: int) -> Step:
         world, town, sensors = self.scenario.world, self.scenario.map, self.scenario.settings.sensors
@@ -163,6 +184,14 @@ class Run(Sequence[Step]):
 def load(path: str | Path) -> Run:
     """Open a recording."""
     return Run(path)
+
+
+def check_run(run: object) -> Run:
+    if not isinstance(run, Run):
+        raise InputError(
+            f"Expected a run from beliefscope.run or beliefscope.load, not a {type(run).__name__}."
+        )
+    return run
 
 
 def is_recording(source: object) -> bool:

@@ -8,6 +8,7 @@ from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import PolicyInput, Scenario
 
 Progress = Callable[[int, int], object]  # called with how much is done, and of how much
+HAND = "driven by hand"  # in place of a policy's name
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,11 @@ class Header:
     fingerprint: str  # the scenario's, as the release that simulated it worked it out
     policy: str
     policy_input: PolicyInput
+    origin: str = ""  # where the actions came from, if not all from the policy: "branch at 40", say
+
+    @property
+    def by_hand(self) -> bool:
+        return self.policy == HAND
 
     @property
     def seed(self) -> int:

@@ -1,19 +1,22 @@
 """The strip of charts. They show the whole run, and a cursor marks the moment."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from beliefscope.episodes.comparison import LETTERS, differences
 from beliefscope.episodes.recording import Run
-from beliefscope.render.pane import BODY, PAD, SMALL, Key, card, length, round_down, swatch
+from beliefscope.errors import InputError, suggest
+from beliefscope.render.pane import BODY, GAP, PAD, SMALL, Key, card, length, round_down, swatch
 from beliefscope.render.scene import Box, Camera, Color, Dots, Layer, Lines, Mark, Rectangles, Scene, Text
-from beliefscope.render.style import Style, faded
+from beliefscope.render.style import Style, Theme, faded
 from beliefscope.worlds import part
 
 Tick = tuple[float, str]
+TITLES = {"total_reward": "Return", "effective_size": "Effective sample size"}
 
 
 class Chart(NamedTuple):
@@ -22,30 +25,66 @@ class Chart(NamedTuple):
     limits: tuple[float, float]
     ticks: Sequence[Tick]
     marks: Sequence[Mark]  # in seconds and the chart's own values
+    columns: Sequence[str]  # what it shows
     rules: Sequence[float] = ()  # where grid lines go, if not at the ticks
 
 
-def charts(run: Run, time: float, box: Box, style: Style, gap: float) -> Scene:
-    still, plots = _still(run, len(run), box, style, gap)
+def chart_names(run: Run) -> list[str]:
+    """All that can be charted: the world's own charts, then every recorded quantity."""
+    own = part("render", run.scenario.world).CHARTS
+    return [*dict.fromkeys([*own, *(name for name in run.columns if name != "time")])]
+
+
+def chart_of(runs: Sequence[Run], name: str, style: Style) -> Chart:
+    own, first = part("render", runs[0].scenario.world).CHARTS, runs[0]
+    if name in own and len(runs) == 1:
+        return own[name](first, style)
+    if name in first.columns:
+        return _quantity(runs, name, style)
+    if name not in own:
+        raise InputError(f"Unknown chart {name!r}. {suggest(name, chart_names(first))}")
+    chart: Chart = own[name](first, style)
+    return chart._replace(title=f"{chart.title} of {LETTERS[0]}")
+
+
+def charts(runs: tuple[Run, ...], names: tuple[str, ...], time: float, box: Box, style: Style) -> Scene:
+    cards, plots = _plotted(runs, tuple(map(len, runs)), names, box, style)
     cursors = []
     for plot in plots:
         x = plot.camera(time, 0)[0]
         line = Lines([(x, plot.box.y), (x, plot.box.bottom)], style.theme.ink, 1.5, name="cursor")
         cursors.append(Layer(plot.box, (line,)))
-    return Scene(still, tuple(cursors))
+    if all(run.complete for run in runs):
+        return Scene((*cards, *plots), tuple(cursors))
+    return Scene((), (*cards, *plots, *cursors))  # they grow, and that must not redraw the whole frame
 
 
-@lru_cache(maxsize=2)
-def _still(run: Run, steps: int, box: Box, style: Style, gap: float) -> tuple[tuple[Layer, ...], list[Layer]]:
-    """`steps` tells a run that has grown from the one in the cache."""
-    makers: Sequence[Callable[[Run, Style], Chart]] = part("render", run.scenario.world).CHARTS
-    duration = max(run.duration, run.period)
-    boxes = box.grid(len(makers), 1, gap) if box.w > 1.5 * box.h else box.grid(1, len(makers), gap)
-    pairs = [
-        _layers(make(run, style), duration, style.snap(b), style)
-        for make, b in zip(makers, boxes, strict=True)
-    ]
-    return tuple(layer for pair in pairs for layer in pair), [plot for _, plot in pairs]
+@lru_cache(maxsize=4)
+def _plotted(
+    runs: tuple[Run, ...], lengths: tuple[int, ...], names: tuple[str, ...], box: Box, style: Style
+) -> tuple[tuple[Layer, ...], ...]:
+    """The cards, and the plots on them. `lengths` tells runs that have grown from those in the cache."""
+    duration, parted = max(max(run.duration, run.period) for run in runs), differences(*runs)
+    pairs = []
+    for name, cell in zip(names, box.rows(len(names), columns(len(names), box), GAP), strict=True):
+        chart = chart_of(runs, name, style)
+        if parted:
+            heights = np.linspace(*chart.limits, 16)
+            dashes = np.stack([np.full(16, parted[0].step * runs[0].period), heights], axis=1).reshape(
+                -1, 2, 2
+            )
+            chart = chart._replace(
+                marks=[*chart.marks, Lines(dashes, style.theme.duck, 1.5, name="difference")],
+                keys=[*chart.keys, Key("dashes", style.theme.duck, "first difference")],
+            )
+        pairs.append(_layers(chart, duration, style.snap(cell), style))
+    return tuple(zip(*pairs, strict=True))
+
+
+def columns(count: int, box: Box) -> int:
+    """How many charts go in a row."""
+    rows = math.ceil(count / max(3, box.w // 420))
+    return 1 + (count > 4) if box.w <= 1.5 * box.h or box.h > 500 else math.ceil(count / rows)
 
 
 def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Layer, Layer]:
@@ -84,7 +123,7 @@ def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Laye
         marks.append(Lines([(x, plot.bottom), (x, plot.bottom + 5)], theme.rule))
         if x + style.width(text, SMALL) / 2 < box.right - 4:
             marks.append(Text((x, plot.bottom + 17), text, theme.soft_ink, SMALL, 0.5))
-    return Layer(box, tuple(marks)), Layer(plot.inset(-7, -7), tuple(chart.marks), camera)
+    return Layer(box, tuple(marks)), Layer(plot.inset(-7, -7), tuple(chart.marks), camera, "plot")
 
 
 def held(times: np.ndarray, values: np.ndarray, base: float, color: Color, name: str = "") -> Rectangles:
@@ -94,11 +133,14 @@ def held(times: np.ndarray, values: np.ndarray, base: float, color: Color, name:
     )
 
 
-def event_marks(run: Run, kinds: dict[str, tuple[str, Color]], height: float) -> tuple[list[Mark], list[Key]]:
+def event_marks(
+    run: Run, kinds: dict[str, tuple[str, str]], theme: Theme, height: float
+) -> tuple[list[Mark], list[Key]]:
     """A pin for each event that `kinds` gives a label and colour, and keys for those that occur."""
     marks: list[Mark] = []
     keys: dict[Key, None] = {}
-    for kind, (label, color) in kinds.items():
+    for kind, (label, hue) in kinds.items():
+        color = getattr(theme, hue)
         if times := [step * run.period for step, name in run.events if name == kind]:
             marks.append(Lines([[(t, height), (t, 0)] for t in times], faded(color, 0.6)))
             marks.append(Dots([(t, height) for t in times], color, 5, name=kind))
@@ -108,14 +150,39 @@ def event_marks(run: Run, kinds: dict[str, tuple[str, Color]], height: float) ->
 
 def series(run: Run, values: Any, color: Color, name: str) -> Lines:
     points = np.stack([run.columns["time"], values], axis=1)
-    return Lines(points[np.isfinite(values)], color, 1.8, name=name)
+    segments = np.stack([points[:-1], points[1:]], axis=1)  # with a gap wherever the value is absent
+    alone = np.isfinite(values) & ~np.isfinite(np.r_[np.nan, values[:-1]])
+    segments = np.concatenate([segments, points[alone, None].repeat(2, axis=1)])
+    return Lines(segments[np.isfinite(segments).all(axis=(1, 2))], color, 1.8, name=name)
+
+
+def title_of(world: str, name: str) -> str:
+    own = {**TITLES, **part("render", world).TITLES}
+    return str(own.get(name, name.replace("reward_", "reward: ").replace("_", " ").capitalize()))
+
+
+def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
+    """One recorded quantity, with a line for each run."""
+    theme, values = style.theme, np.concatenate([run.columns[name] for run in runs])
+    known = values[np.isfinite(values)]
+    low, high = (known.min(), known.max()) if len(known) else (0, 0)
+    low, high = (low - 1, high + 1) if high - low < 1e-9 else (low, high)
+    low = 0 if 0 < low < 0.2 * high else low
+    step = round_down((high - low) / 2)
+    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+    ticks = [(n * step, f"{n * step:,.6g}".replace("-", "−")) for n in range(first, last + 1)]
+    hues = theme.runs if len(runs) > 1 else [theme.soft_ink]
+    keys = [Key("line", hues[n], LETTERS[n]) for n in range(len(runs)) if len(runs) > 1]
+    keys += [Key("", theme.ink, "no values")] * (not len(known))
+    lines = [series(run, run.columns[name], hues[n], name) for n, run in enumerate(runs)]
+    return Chart(title_of(runs[0].scenario.world, name), keys, (low, high), ticks, lines, (name,))
 
 
 def effective_size(run: Run, style: Style) -> Chart:
     count = run.scenario.settings.filter.particles
     line = series(run, run.columns["effective_size"], style.theme.belief, "effective size")
     ticks = [(n, f"{n:,}") for n in sorted({0, count // 2, count})]
-    return Chart("Effective sample size", (), (0, count), ticks, [line])
+    return Chart("Effective sample size", (), (0, count), ticks, [line], ("effective_size",))
 
 
 def position_error(run: Run, style: Style) -> Chart:
@@ -129,4 +196,4 @@ def position_error(run: Run, style: Style) -> Chart:
     ]
     keys = Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")
     marks = [series(run, radius, theme.belief, "radius"), series(run, error, theme.truth, "error")]
-    return Chart("Position", keys, (floor, top), ticks, marks)
+    return Chart("Position", keys, (floor, top), ticks, marks, ("position_error", "radius90"))

@@ -48,7 +48,7 @@ def mode_marks(belief: Belief, theme: Theme, zoom: float) -> tuple[list[Mark], l
         if mode.spread * zoom < 8:
             # Dashed and grey, so that it is not taken for a region.
             dashes = arc(mode.position, 21 / zoom, count=24)[:-1].reshape(-1, 2, 2)
-            rings.append(Lines(dashes, theme.soft_ink, 1.2))
+            rings.append(Lines(dashes, theme.soft_ink, 1.2, name="tag"))
         tags.append(Label(mode.position, percent(mode.mass), theme.belief_bright, 28))
     return rings, tags
 

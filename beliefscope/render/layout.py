@@ -1,155 +1,155 @@
-"""A whole frame: the header, a pane for each view, and the charts. Here, and only here, contexts meet."""
+"""What a frame shows, and where each part of it goes."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
-from beliefscope.episodes.contexts import BeliefContext, Context, LatentContext, ObservationContext
-from beliefscope.episodes.recording import Run
 from beliefscope.errors import InputError, suggest
-from beliefscope.render.charts import charts
-from beliefscope.render.pane import BODY, PAD, SMALL, TITLE, signed, swatch
-from beliefscope.render.scene import Box, Layer, Scene, Text, combine
+from beliefscope.render.charts import columns
+from beliefscope.render.pane import GAP, split
+from beliefscope.render.scene import Aim, Box
 from beliefscope.render.style import Style
 from beliefscope.worlds import part
 
 DEFAULT_VIEWS = ("truth", "observation", "belief", "charts")
-GAP = 14
+ON_THE_MAP = ("truth", "belief")  # views whose cameras can be linked, and can follow
+MAX_PANES = MAX_CHARTS = 8
+RUN_LINE = 34  # units high
 
-View = Callable[[Any, Box, Style], Scene]
-_KINDS = {LatentContext: "latent", ObservationContext: "observation", BeliefContext: "belief"}
+Names = str | Sequence[str]  # a list, or one text with commas
 
-
-def view_of(context: Context, name: str | None) -> View:
-    """The named view of a context, or its usual one."""
-    if type(context) not in _KINDS:
-        raise InputError(f"Expected a context, such as run[0].belief, not a {type(context).__name__}.")
-    kind = _KINDS[type(context)]
-    views = {
-        view: kinds[kind] for view, kinds in part("render", context.world).VIEWS.items() if kind in kinds
-    }
-    if name is not None and name not in views:
-        raise InputError(f"A {type(context).__name__} has no view {name!r}. {suggest(name, views)}")
-    return views[name or next(iter(views))]
+# What can be hidden, and the names of its marks.
+LAYERS = {
+    "trail": ("trail",),
+    "field of view": ("field of view",),
+    "density": ("density", "heat", "region"),
+    "particles": ("headings",),
+    "true pose": ("true pose", "true place"),
+    "labels": ("label", "tag", "magnified area"),
+}
 
 
-def check_views(world: str, views: str | Sequence[str]) -> tuple[str, ...]:
-    """View names, given as a list or with commas."""
-    names = [name.strip().lower() for name in (views.split(",") if isinstance(views, str) else views)]
-    known = [*part("render", world).VIEWS, "charts"]
-    for name in names or [""]:
-        if name not in known:
-            raise InputError(f"Unknown view {name!r}. {suggest(name, known)}")
+@dataclass(frozen=True)
+class Layout:
+    views: tuple[str, ...] = DEFAULT_VIEWS  # one for each pane; "charts" is the strip under the others
+    charts: tuple[str, ...] = ()  # none for the world's usual ones
+    overlay: bool = False  # several runs share each pane
+    hidden: frozenset[str] = frozenset()  # of LAYERS
+    only: int | None = None  # a pane that has the frame to itself
+    aims: tuple[Aim | None, ...] = ()  # by pane
+    linked: bool = False
+    follow: bool = False
+    blind: bool = False  # nothing may give the truth away
+
+    def aim(self, pane: int) -> Aim | None:
+        return self.aims[pane] if pane < len(self.aims) else None
+
+    @property
+    def panes(self) -> list[int]:
+        """Those that show."""
+        return list(range(len(self.views))) if self.only is None else [self.only]
+
+    def chart_names(self, world: str, runs: int) -> tuple[str, ...]:
+        own = part("render", world)
+        usual = own.COMPARED_CHARTS if runs > 1 else own.CHARTS
+        return tuple(own.BLIND_CHARTS if self.blind else self.charts or usual)
+
+
+def view_names(world: str) -> list[str]:
+    return [*part("render", world).VIEWS, "charts"]
+
+
+def layout_of(
+    world: str, views: Names, charts: Names = (), hide: Names = (), overlay: bool = False
+) -> Layout:
+    """From a user's options. Which charts exist is known only once there is a run."""
+    hidden = frozenset(_checked("layer", hide, LAYERS))
+    return Layout(
+        _checked("view", views or [""], view_names(world)), _checked("chart", charts), overlay, hidden
+    )
+
+
+def _checked(kind: str, given: Names, known: Iterable[str] | None = None) -> tuple[str, ...]:
+    names = [str(name).strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
+    for name in names:
+        if known is not None and name not in known:
+            raise InputError(f"Unknown {kind} {name!r}. {suggest(name, known)}")
+    if len(set(names)) > MAX_PANES:
+        raise InputError(f"At most {MAX_PANES} {kind}s fit in a frame, not {len(set(names))}.")
     return tuple(dict.fromkeys(names))
 
 
-def frame(run: Run, time: float, style: Style, views: tuple[str, ...] = DEFAULT_VIEWS) -> Scene:
-    """A run at one moment. Observation and belief are those of the last decision."""
-    index, world = run.step_at(time), part("render", run.scenario.world)
-    step, panes = run[index], [name for name in views if name != "charts"]
-    top, boxes, strip = _arrange(style, len(panes), "charts" in views)
-    scenes = [_header(run, time, top, style)]
-    for name, box in zip(panes, boxes, strict=True):
-        kind, view = next(iter(world.VIEWS[name].items()))
-        context = run.latent_at(time) if name == "truth" else getattr(step, kind)
-        scenes.append(_remembered(view, context, box, style))
-        if kind == "belief" and "truth" in views:
-            scenes.append(_true_pose(step.latent, step.belief, scenes[-1].layers, box, style))
-    if strip:
-        scenes.append(charts(run, time, strip, style, GAP))
-    return combine(scenes)
+class Slot(NamedTuple):
+    run: int
+    pane: int
+    box: Box
 
 
-@lru_cache(maxsize=32)
-def _remembered(view: View, context: Context, box: Box, style: Style) -> Scene:
-    return view(context, box, style)
+class Arrangement(NamedTuple):
+    header: Box
+    run_lines: list[Box]  # none for a single run
+    slots: list[Slot]  # the strip of charts included
+
+
+def arrange(layout: Layout, world: str, runs: int, style: Style) -> Arrangement:
+    panes = tuple(pane for pane in layout.panes if layout.views[pane] != "charts")
+    strip = next((pane for pane in layout.panes if pane not in panes), None)
+    return _arrange(style, panes, strip, len(layout.chart_names(world, runs)), runs, layout.overlay)
 
 
 @lru_cache(maxsize=8)
-def _arrange(style: Style, panes: int, with_charts: bool) -> tuple[Box, list[Box], Box | None]:
+def _arrange(
+    style: Style, panes: tuple[int, ...], strip: int | None, charts: int, runs: int, overlay: bool
+) -> Arrangement:
     page = style.page.inset(GAP, GAP)
     top = Box(page.x, page.y - 6, page.w, 68)
-    rest = Box(page.x, top.bottom + 6, page.w, page.bottom - top.bottom - 6)
-    strip = None
-    if with_charts:
-        height = min(210, max(140, 0.21 * rest.h)) if panes else rest.h
-        strip, rest = (
-            Box(rest.x, rest.bottom - height, rest.w, height),
-            rest._replace(h=rest.h - height - GAP),
+    rest, lines, slots = _below(page, top.bottom + 6), [], []
+    shared = runs > 1 and (overlay or not panes)
+    if shared:
+        across = min(runs, max(1, int(rest.w // 560)))
+        lines = rest._replace(w=rest.w + 48, h=RUN_LINE * -(-runs // across)).grid(
+            across, -(-runs // across), 0
         )
-    grids = [_rows_of(rest, panes, columns) for columns in range(1, panes + 1)]
-    roomiest = max(grids, key=lambda boxes: min(0.75 * boxes[0].w, boxes[0].h - 160), default=[])
-    return top, [style.snap(box) for box in roomiest], strip
+        lines = [line._replace(w=line.w - 48) for line in lines[:runs]]
+        rest = _below(rest, lines[-1].bottom + 6)
+    if strip is not None:
+        height = min(210, max(140, 0.21 * rest.h)) if panes else rest.h
+        if panes and columns(charts, rest._replace(h=height)) < charts:
+            height = min(0.5 * rest.h, 1.7 * height)
+        slots.append(Slot(0, strip, _below(rest, rest.bottom - height)))
+        rest = rest._replace(h=rest.h - height - GAP)
+    if panes:
+        cells = 1 if shared else runs
+        choices = [
+            _fill(rest.grid(across, -(-cells // across), GAP)[:cells], panes, wide)
+            for across in range(1, cells + 1)
+            for wide in range(1, len(panes) + 1)
+        ]
+        own_lines, filled = max(choices, key=lambda choice: _room(choice[1][0].box))
+        lines, slots = lines + own_lines, [slot._replace(box=style.snap(slot.box)) for slot in filled] + slots
+    return Arrangement(top, lines, slots)
 
 
-def _rows_of(box: Box, count: int, columns: int) -> list[Box]:
-    """That many boxes in rows. A short last row is stretched to leave no hole."""
-    rows = box.grid(1, math.ceil(count / columns), GAP)
-    return [
-        cell for n, row in enumerate(rows) for cell in row.grid(min(columns, count - n * columns), 1, GAP)
+def _below(box: Box, y: float) -> Box:
+    return Box(box.x, y, box.w, box.bottom - y)
+
+
+def _fill(cells: list[Box], panes: tuple[int, ...], wide: int) -> tuple[list[Box], list[Slot]]:
+    """A run in each cell, under a line of its own if there are several."""
+    lines = [cell._replace(h=RUN_LINE) for cell in cells if len(cells) > 1]
+    return lines, [
+        Slot(run, pane, box)
+        for run, cell in enumerate(cells)
+        for pane, box in zip(
+            panes,
+            _below(cell, cell.y + (RUN_LINE + 2) * bool(lines)).rows(len(panes), wide, GAP),
+            strict=True,
+        )
     ]
 
 
-@lru_cache(maxsize=4)
-def _true_pose(
-    latent: LatentContext, belief: BeliefContext, drawn: tuple[Layer, ...], box: Box, style: Style
-) -> Scene:
-    """The comparison: the truth of the same decision, through the cameras that the belief view chose."""
-    outline, theme = part("render", latent.world).true_pose, style.theme
-    layers = [
-        Layer(on.box, outline(latent, belief, theme, on.camera.sx), on.camera)
-        for on in drawn
-        if on.name == "map"
-    ]
-    return Scene((_true_pose_key(box, style),), tuple(layers))
-
-
-@lru_cache(maxsize=4)
-def _true_pose_key(box: Box, style: Style) -> Layer:
-    x, y = box.right - PAD - style.width("truth", SMALL), box.y + 29.5
-    text = Text((x, y), "truth", style.theme.soft_ink, SMALL)
-    return Layer(box, (*swatch("outline", style.theme.truth, x - 26, y), text))
-
-
-def _header(run: Run, time: float, box: Box, style: Style) -> Scene:
-    index = run.step_at(time)
-    row = run[index].row
-    if index < run.decisions:
-        doing = "next action", run[index + 1].row.action_name
-    else:
-        doing = "ended", row.reason if run.complete else "recording stops"
-    readouts = [
-        ("time", f"{time:.2f} s", 84 + 12 * len(f"{run.duration:.0f}")),
-        ("decision", f"{index} / {run.decisions}", 50 + 22 * max(2, len(str(run.decisions)))),
-        (doing[0], doing[1].replace("_", " "), 186),
-        ("return", signed(row.total_reward, 1), 104),
-    ]
-    x = left = box.right - sum(width for _, _, width in readouts)
-    layers = []
-    for label, value, width in readouts:
-        layers.append(_readout(label, value, Box(x, box.y, width, box.h), style))
-        x += width
-    header = run.header
-    subject = run.scenario.settings.subject
-    about = (
-        f"{subject}: " * bool(subject)
-        + f"{header.policy} policy, fed from {header.policy_input}  ·  seed {header.seed}"
-    )
-    return Scene((_title(run.scenario.name, about, box._replace(w=left - box.x - 16), style),), tuple(layers))
-
-
-@lru_cache(maxsize=4)
-def _title(name: str, about: str, box: Box, style: Style) -> Layer:
-    x, room, theme = box.x + 4, box.w - 4, style.theme
-    name_text = Text((x, box.y + 22), style.shorten(name, room, 30, True), theme.ink, 30, bold=True)
-    return Layer(
-        box, (name_text, Text((x, box.y + 53), style.shorten(about, room, BODY), theme.soft_ink, BODY))
-    )
-
-
-@lru_cache(maxsize=16)
-def _readout(label: str, value: str, box: Box, style: Style) -> Layer:
-    x, theme = box.x + 4, style.theme
-    number = Text((x, box.y + 47), style.shorten(value, box.w - 6, TITLE), theme.ink, TITLE, name=label)
-    return Layer(box, (Text((x, box.y + 19), label, theme.soft_ink, SMALL), number))
+def _room(box: Box) -> float:
+    """How large a map can be drawn in a pane."""
+    body = split(box)[0]
+    return min(0.8 * body.w, body.h, box.h - 60, box.w - 200)

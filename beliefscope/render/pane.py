@@ -22,7 +22,7 @@ from beliefscope.render.scene import (
 )
 from beliefscope.render.style import Style, Theme, faded, mix
 
-PAD = 18
+PAD, GAP = 18, 14  # inside a card, and between cards
 TITLE, BODY, SMALL = 24, 19, 17  # text sizes
 ROW = 23  # the least height of a line of text in a list
 
@@ -49,7 +49,18 @@ def unknown(box: Box, theme: Theme) -> tuple[Mark, ...]:
     return well(box, theme.shade), Lines(hatch, mix(theme.shade, theme.thing, 0.14))
 
 
-@lru_cache(maxsize=64)
+def split(box: Box, footer: bool = True) -> tuple[Box, Box]:
+    """A card's body and its footer, which in a wide card stands beside the body."""
+    inner = Box(box.x + PAD, box.y + 54, max(20, box.w - 2 * PAD), max(20, box.h - 66))
+    if footer and box.w > max(560, 1.45 * box.h):
+        width, inner = min(370, 0.46 * inner.w), inner._replace(h=max(20, inner.h - 6))
+        return inner._replace(w=inner.w - width - 16), inner._replace(x=inner.right - width, w=width)
+    height = min(190, max(4 * ROW + 4, 0.25 * box.h)) if footer else 0
+    body = inner._replace(h=max(20, inner.h - height - 10 * footer))
+    return body, inner._replace(y=box.bottom - 12 - height, h=height)
+
+
+@lru_cache(maxsize=128)
 def pane(box: Box, style: Style, title: str, note: str, hue: Color, footer: bool = True) -> Pane:
     """A card with a title. Cards of one size have the same body, so that maps in them line up."""
     theme, x, y = style.theme, box.x + PAD, box.y + 28
@@ -61,9 +72,7 @@ def pane(box: Box, style: Style, title: str, note: str, hue: Color, footer: bool
     ]
     if style.width(note, BODY) <= box.right - PAD - after:
         marks.append(Text((after, y + 1.5), note, theme.soft_ink, BODY))
-    height = min(190, max(4 * ROW + 4, 0.25 * box.h)) if footer else 0
-    below = style.snap(Box(x, box.bottom - 12 - height, box.w - 2 * PAD, height))
-    body = style.snap(Box(x, box.y + 54, box.w - 2 * PAD, max(20, below.y - box.y - 54 - 10 * footer)))
+    body, below = map(style.snap, split(box, footer))
     if footer:
         marks.insert(1, well(body, theme.well))
     return Pane(Layer(box, tuple(marks)), body, below)
@@ -85,6 +94,7 @@ def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
     samples: dict[str, Mark] = {
         "line": Lines([(x + 1, y), (x + 17, y)], color, 3),
         "arrow": Lines([(x + 4, y - 4.5), (x + 14, y), (x + 4, y + 4.5)], color, 1.2),
+        "dashes": Lines([[(x + 9, y + n), (x + 9, y + n + 3)] for n in (-8, -1.5, 5)], color, 1.5),
         "hatch": Lines([[(x + n, y + 6), (x + n + 8, y - 6)] for n in (0, 5, 10)], color, 1.2),
         "diamond": Polygon([(x + 2, y), (x + 9, y - 7), (x + 16, y), (x + 9, y + 7)], color),
         "cross": Lines([[(x + 4, y - 5), (x + 14, y + 5)], [(x + 4, y + 5), (x + 14, y - 5)]], color, 2.5),
@@ -97,21 +107,31 @@ def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
     return [samples[kind]] if kind else []
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
-    """A list that doubles as a readout. Where room runs out, values and the last keys are dropped."""
-    keys = keys[: int(box.h / ROW)]
-    box = box._replace(w=min(box.w, 620))
-    pitch = min(36, box.h / len(keys))
-    marks: list[Mark] = []
+    """A list that doubles as a readout. A value that does not fit beside its label goes under it. Where room
+    runs out, such values and the last keys are dropped."""
+    theme, box, room = style.theme, box._replace(w=min(box.w, 620)), max(1, int(box.h / ROW))
+    keys, lines = keys[:room], []
     for n, key in enumerate(keys):
-        y, theme = box.y + (box.h - pitch * len(keys)) / 2 + (n + 0.5) * pitch, style.theme
-        label = style.shorten(key.label, box.w - 32, BODY)
-        value = key.value if style.width(key.value, BODY) <= box.w - 40 - style.width(label, BODY) else ""
+        label, width = style.shorten(key.label, box.w - 32, BODY), style.width(key.value, BODY)
+        beside = width <= box.w - 40 - style.width(label, BODY)
+        lines.append(key._replace(label=label, value=key.value * beside))
+        if key.value and not beside and width < box.w and len(lines) + len(keys) - n <= room:
+            lines.append(Key("", key.color, "", key.value))
+    pitch = min(36, box.h / len(lines))
+    marks: list[Mark] = []
+    for n, key in enumerate(lines):
+        y = (
+            box.y
+            + (box.h - pitch * len(lines)) / 2
+            + (n + 0.5) * pitch
+            - (pitch - ROW) * 0.6 * (not key.label)
+        )
         marks += swatch(key.swatch, key.color, box.x + 1, y)
         marks += [
-            Text((box.x + 30, y), label, theme.soft_ink, BODY),
-            Text((box.right - 2, y), value, theme.ink, BODY, 1),
+            Text((box.x + 30, y), key.label, theme.soft_ink, BODY),
+            Text((box.right - 2, y), key.value, theme.ink, BODY, 1),
         ]
     marks.sort(key=lambda mark: isinstance(mark, Text))  # the shapes then go in one draw call
     return Layer(box, tuple(marks), name="legend")
@@ -193,8 +213,8 @@ def labels(
                 used.append(tag)
                 spine = [(tag.x + h / 2, tag.centre[1]), (tag.right - h / 2, tag.centre[1])]
                 near = np.clip((x, y), (tag.x, tag.y), (tag.right, tag.bottom))
-                tags.append(Lines([near, (near + np.array((x, y))) / 2], faded(label.color, 0.6)))
-                tags.append(Lines(spine, faded(style.theme.page, 0.82), h))
+                tags.append(Lines([near, (near + np.array((x, y))) / 2], faded(label.color, 0.6), name="tag"))
+                tags.append(Lines(spine, faded(style.theme.page, 0.82), h, name="tag"))
                 texts.append(Text(tag.centre, label.text, label.color, SMALL, 0.5, bold=True, name="label"))
                 break
     return tags + texts

@@ -55,6 +55,11 @@ class Box(NamedTuple):
             Box(self.x + i * w, self.y + j * h, w - gap, h - gap) for j in range(rows) for i in range(columns)
         ]
 
+    def rows(self, count: int, columns: int, gap: float) -> list["Box"]:
+        """That many boxes in rows. A short last row is stretched to leave no hole."""
+        rows = enumerate(self.grid(1, -(-count // columns), gap))
+        return [cell for n, row in rows for cell in row.grid(min(columns, count - n * columns), 1, gap)]
+
 
 class Camera(NamedTuple):
     """Takes (x, y) to (x sx + dx, y sy + dy) in layout units."""
@@ -78,6 +83,20 @@ def look_at(centre: Points, zoom: float, box: Box) -> Camera:
 
 def fit(subject: Box, box: Box) -> Camera:
     return look_at(subject.centre, min(box.w / subject.w, box.h / subject.h), box)
+
+
+class Aim(NamedTuple):
+    """Where a user has pointed a view's camera. It means the same in a pane of any size."""
+
+    centre: tuple[float, float]
+    span: float  # across the pane's shorter side
+
+    @classmethod
+    def of(cls, camera: Camera, box: Box) -> "Aim":
+        return cls(camera.sees(box).centre, min(box.w, box.h) / camera.sx)
+
+    def camera(self, box: Box) -> Camera:
+        return look_at(self.centre, min(box.w, box.h) / self.span, box)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +167,35 @@ class Field:
     name: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles in space: x and z as on the map, and y up. A corner is ten float32: its position, its face's
+    normal (zero if it is not to be shaded) and its colour."""
+
+    corners: np.ndarray
+    name: str = ""
+
+
+class Solid(NamedTuple):
+    mesh: Mesh
+    at: tuple[float, float, float] = (0.0, 0.0, 0.0)  # x, z, heading
+    alpha: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A picture in perspective, which fills a box."""
+
+    box: Box
+    eye: np.ndarray  # (4, 4), from the world to OpenGL's clip space
+    sky: Color
+    ground: tuple[Mesh | Field, ...]  # flat, each over the last
+    solids: tuple[Solid, ...]  # any that are translucent come last
+    name: str = ""
+
+
 Shape = Lines | Dots | Polygon | Rectangles
-Mark = Shape | Text | Field
+Mark = Shape | Text | Field | Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +216,11 @@ class Scene:
 
     def find(self, name: str) -> list[Any]:
         return [mark for layer in self.still + self.layers for mark in layer.marks if mark.name == name]
+
+
+def over(card: Layer, backdrop: Iterable[Layer], layers: Iterable[Layer], moving: bool) -> Scene:
+    """A pane. A backdrop that may move is kept out of `still`, or each move would redraw the whole frame."""
+    return Scene((card,), (*backdrop, *layers)) if moving else Scene((card, *backdrop), tuple(layers))
 
 
 def combine(scenes: Iterable[Scene]) -> Scene:

@@ -1,7 +1,7 @@
 """Colours, and how large things are drawn."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from beliefscope.errors import InputError, suggest
@@ -50,10 +50,19 @@ class Theme:
     tree: Color
     duck: Color
     stop: Color
+    runs: tuple[Color, ...]  # in a comparison. The first two differ in lightness, not only in hue.
+
+    @lru_cache(maxsize=16)  # noqa: B019 - there are two themes, and they last
+    def of_run(self, number: int) -> "Theme":
+        """For runs that are drawn over each other, where colour must tell whose a mark is."""
+        hue = self.runs[number]
+        return replace(
+            self, truth=hue, observation=hue, belief=hue, duck=hue, belief_bright=mix(hue, self.ink, 0.45)
+        )
 
 
-def _theme(**codes: str) -> Theme:
-    return Theme(**{name: color(code) for name, code in codes.items()})
+def _theme(runs: str, **codes: str) -> Theme:
+    return Theme(runs=tuple(map(color, runs.split())), **{name: color(code) for name, code in codes.items()})
 
 
 THEMES = {
@@ -79,6 +88,7 @@ THEMES = {
         tree="3c6a54",
         duck="ffdd55",
         stop="f2555a",
+        runs="9fe8ff f0609e c9e04f a58bff e0a878 62c48c",
     ),
     "light": _theme(
         truth="d35f00",
@@ -102,6 +112,7 @@ THEMES = {
         tree="7fb093",
         duck="f0bd00",
         stop="d12f36",
+        runs="0b4f78 e8559b 7d8f00 7446d6 a3622a 1f9c63",
     ),
 }
 
@@ -115,6 +126,10 @@ class Style:
     @property
     def page(self) -> Box:
         return Box(0, 0, self.size[0] / self.scale, self.size[1] / self.scale)
+
+    @lru_cache(maxsize=32)  # noqa: B019 - caches compare styles by identity
+    def of_run(self, number: int) -> "Style":
+        return replace(self, theme=self.theme.of_run(number))
 
     def width(self, text: str, size: float, bold: bool = False) -> float:
         return text_width(text, font_pixels(size, self.scale), bold) / self.scale
@@ -154,11 +169,16 @@ def pixel_size(size: str | tuple[int, int]) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=16)
-def style_for(size: tuple[int, int], theme: str, design: tuple[int, int] = (1920, 1080)) -> Style:
+def style_for(
+    size: tuple[int, int], theme: str, design: tuple[int, int] = (1920, 1080), density: float = 1.0
+) -> Style:
     """The style of a picture of `size` pixels, laid out for `design` units or thereabouts.
 
-    Below that size text shrinks more slowly than the picture does, so that it stays legible.
+    Below that size text shrinks more slowly than the picture does, so that it stays legible. On a screen
+    with `density` pixels to a point, it is the picture that many times smaller, drawn more finely.
     """
     # A tall picture stacks its panes, so it needs less width.
-    ratio = min(size[0] / (design[0] if size[0] > size[1] else min(design)), size[1] / design[1])
-    return Style(theme_named(theme), size, ratio if ratio >= 1 else min(ratio**0.55, 1.65 * ratio))
+    ratio = min(size[0] / (design[0] if size[0] > size[1] else min(design)), size[1] / design[1]) / density
+    return Style(
+        theme_named(theme), size, density * (ratio if ratio >= 1 else min(ratio**0.55, 1.65 * ratio))
+    )

@@ -11,6 +11,7 @@ import numpy as np
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
+CAPITAL_MIDDLE = 0.33  # above the baseline, in font sizes
 FONT_FILES = [
     font_source_sans_pro.font_files_ttf[name] for name in ("SourceSansPro", "SourceSansProSemibold")
 ]
@@ -22,7 +23,7 @@ def _font(pixels: int, bold: bool) -> Any:
     return pygame.font.Font(FONT_FILES[bold], pixels)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text) or " "
 
 
@@ -32,12 +33,12 @@ def font_pixels(size: float, scale: float) -> int:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, pixels: int, bold: bool) -> int:
-    return int(_font(pixels, bold).size(_printable(text))[0])
+    return int(_font(pixels, bold).size(printable(text))[0])
 
 
 @lru_cache(maxsize=512)
 def rasterise(text: str, pixels: int, bold: bool) -> tuple[np.ndarray, int]:
     """Coverage (rows, columns) from 0 to 255, and the row at the middle of a capital letter."""
     font = _font(pixels, bold)
-    surface = font.render(_printable(text), True, "white")
-    return pygame.surfarray.array_alpha(surface).T.copy(), round(font.get_ascent() - 0.33 * pixels)
+    surface = font.render(printable(text), True, "white")
+    return pygame.surfarray.array_alpha(surface).T.copy(), round(font.get_ascent() - CAPITAL_MIDDLE * pixels)

@@ -1,21 +1,45 @@
-"""Duckietown's views."""
+"""Duckietown's views. docs/worlds.md says what each name here is for."""
 
 from beliefscope.render.charts import effective_size, position_error
-from beliefscope.render.duckietown import features
-from beliefscope.render.duckietown.actions import actions
+from beliefscope.render.duckietown import features, solid
+from beliefscope.render.duckietown.actions import EVENTS, actions
 from beliefscope.render.duckietown.belief import belief_view
 from beliefscope.render.duckietown.observation import observation_view
+from beliefscope.render.duckietown.readings import focus, items, observed, values_at
 from beliefscope.render.duckietown.truth import true_pose, truth_view
 
-__all__ = ["CHARTS", "VIEWS", "true_pose"]
+__all__ = ["EVENTS", "focus", "items", "observed", "true_pose", "values_at"]
 
-CHARTS = actions, effective_size, position_error
-
-# For each view, the kinds of context that it can draw. A layout feeds it the first.
+# For each view, the kinds of context that it can draw. A layout feeds it "both" if it can, or else the first.
 VIEWS = {
     "truth": {"latent": truth_view},
     "observation": {"observation": observation_view},
     "belief": {"belief": belief_view},
     "features": {"latent": features.from_truth, "belief": features.from_belief},
     "estimates": {"belief": features.from_belief},
+    "camera": {"latent": solid.camera_view},
+    "chase": {"latent": solid.chase_view, "both": solid.chase_with_belief},
+}
+SOLID_VIEWS = "camera", "chase"
+CLOSE_UP = 1.0  # m across a pane that follows the robot
+
+CHARTS = {"actions": actions, "effective_size": effective_size, "position": position_error}
+COMPARED_CHARTS = "total_reward", "speed", "position_error"
+BLIND_CHARTS = "effective_size", "radius90"
+STRETCHES = {"ducks_crossing": ("duck crossing", "duck")}
+TITLES = {
+    "x": "x (m)",
+    "z": "z (m)",
+    "heading": "Heading (rad)",
+    "speed": "Speed (m/s)",
+    "v_command": "Speed command (m/s)",
+    "omega_command": "Turn command (rad/s)",
+    "d": "Lane offset (m)",
+    "phi": "Lane heading (rad)",
+    "d_stop": "To the stop line (m)",
+    "belief_x": "Believed x (m)",
+    "belief_z": "Believed z (m)",
+    "belief_heading": "Believed heading (rad)",
+    "position_error": "Position error (m)",
+    "radius90": "90% radius (m)",
 }

@@ -8,15 +8,22 @@ from beliefscope.render.pane import Key
 from beliefscope.render.scene import Lines, Mark
 from beliefscope.render.style import Style, faded, mix
 
+# The label and the theme's colour for each event that is marked.
+EVENTS = {
+    "collision_duck": ("collision", "stop"),
+    "other_collision": ("collision", "stop"),
+    "offroad": ("off road", "stop"),
+    "stop_violation": ("ran stop", "truth"),
+    "full_stop": ("full stop", "ink"),
+    "goal": ("goal", "observation"),
+}
+
 
 def actions(run: Run, style: Style) -> Chart:
     """Three bands: the turn command about its zero, the speed command above it, and events on top."""
     theme, limits, columns = style.theme, run.scenario.settings.actions, run.columns
     time, color = columns["time"], mix(theme.thing, theme.soft_ink, 0.45)
-    crashes = dict.fromkeys(("collision_duck", "other_collision"), ("collision", theme.stop))
-    kinds = {**crashes, "offroad": ("off road", theme.stop), "stop_violation": ("ran stop", theme.truth)}
-    kinds |= {"full_stop": ("full stop", theme.ink), "goal": ("goal", theme.observation)}
-    pins, keys = event_marks(run, kinds, 3.4)
+    pins, keys = event_marks(run, EVENTS, theme, 3.4)
     crossing = columns["ducks_crossing"] > 0
     if crossing.any():
         keys.append(Key("area", theme.duck, "duck crossing"))
@@ -29,4 +36,6 @@ def actions(run: Run, style: Style) -> Chart:
     ]
     keys.append(Key("", color, f"up to {limits.v_fast:g} m/s, {limits.w0:g} rad/s"))
     ticks = [(0.15, "right"), (1.28, "left"), (2.42, "speed")]
-    return Chart("Actions", keys, (0, 3.4), ticks, [*marks, *pins], rules=(0.7, 1.7))
+    return Chart(
+        "Actions", keys, (0, 3.4), ticks, [*marks, *pins], ("v_command", "omega_command"), rules=(0.7, 1.7)
+    )

@@ -1,53 +1,54 @@
 """The belief view: where the agent thinks it is, and the ducks are, on the map that it knows."""
 
-from functools import lru_cache
-
 from beliefscope.belief.cloud import MAX_MODES
 from beliefscope.episodes.contexts import BeliefContext
 from beliefscope.render import cloud
 from beliefscope.render.duckietown import figures
 from beliefscope.render.duckietown.ground import SCALE_ROOM, backdrop, ground, muted, whole_map
-from beliefscope.render.pane import Key, Label, labels, legend, pane, percent, scale_bar, well
-from beliefscope.render.scene import Box, Layer, Mark, Polygon, Scene
+from beliefscope.render.pane import ROW, Key, Label, labels, legend, pane, percent, scale_bar, well
+from beliefscope.render.scene import Aim, Box, Layer, Mark, Polygon, Scene, over
 from beliefscope.render.style import Style, Theme, faded
 
-HEADINGS, MAGNIFIED_HEADINGS = 120, 30
+HEADINGS, CLOSE_HEADINGS, MAGNIFIED_HEADINGS = 120, 600, 30
 
 
-def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
+def belief_view(context: BeliefContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     theme, town, belief = style.theme, context.map, context.belief
     frame = pane(box, style, "Belief", "what the agent thinks" if box.w > 470 else "", theme.belief)
-    body, footer, camera = frame.body, frame.footer, whole_map(town, frame.body)
-    inset = style.snap(footer._replace(w=min(max(78, min(0.44 * footer.w, footer.w - 250)), 1.6 * footer.h)))
-    close = cloud.magnifier(belief, inset, 2 * camera.sx)
+    body, (inset, beside) = frame.body, _share(frame.footer, style)
+    camera = aim.camera(body) if aim else whole_map(town, body)
+    close = cloud.magnifier(belief, inset, 2 * whole_map(town, body).sx)
     density = cloud.density_marks(belief, theme)
     rings, tags = cloud.mode_marks(belief, theme, camera.sx)
     ducks, duck_tags = _movers(context, theme)
 
     lens = Polygon(close.sees(inset).corners, None, faded(theme.soft_ink, 0.45), name="magnified area")
-    far = (*ducks, lens, *cloud.heading_marks(belief, theme, HEADINGS, 7 / camera.sx), *rings, *density)
-    near = (*ground(town, muted(theme), close.sees(inset)), *density)
-    near += (*cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 7 / close.sx),)
+    count = CLOSE_HEADINGS if aim and belief.summary.modes[0].spread * camera.sx > 40 else HEADINGS
+    far = (*ducks, lens, *cloud.heading_marks(belief, theme, count, 7 / camera.sx), *rings, *density)
+    near = (*density, *cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 7 / close.sx))
+    rim = Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3)
     layers = (
         Layer(body, far, camera, name="map"),
         Layer(body, tuple(labels(body._replace(h=body.h - SCALE_ROOM), style, camera, tags + duck_tags))),
-        Layer(inset, near, close, name="map"),
         Layer(
             inset,
-            (Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3), *scale_bar(inset, style, close.sx)),
+            (well(close.sees(inset), theme.well), *ground(town, muted(theme), close.sees(inset))),
+            close,
         ),
-        legend(
-            Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h),
-            style,
-            _keys(context, theme),
-        ),
+        Layer(inset, near, close, name="inset"),
+        Layer(inset, (rim, *scale_bar(inset, style, close.sx))),
+        legend(beside, style, _keys(context, theme, count)),
     )
-    return Scene((frame.card, *backdrop(town, body, style, muted(theme)), _blank(inset, theme)), layers)
+    return over(frame.card, backdrop(town, body, camera, style, muted(theme)), layers, bool(aim))
 
 
-@lru_cache(maxsize=8)
-def _blank(box: Box, theme: Theme) -> Layer:
-    return Layer(box, (well(box, theme.well),))
+def _share(footer: Box, style: Style) -> tuple[Box, Box]:
+    """Room for the inset, and for the legend."""
+    if footer.w < 380 and footer.h >= 7 * ROW:
+        inset = style.snap(footer._replace(h=min(footer.w, max(0.42 * footer.h, footer.h - 180))))
+        return inset, Box(footer.x, inset.bottom + 4, footer.w, footer.bottom - inset.bottom - 4)
+    inset = style.snap(footer._replace(w=min(max(78, min(0.44 * footer.w, footer.w - 250)), 1.6 * footer.h)))
+    return inset, Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h)
 
 
 def _movers(context: BeliefContext, theme: Theme) -> tuple[list[Mark], list[Label]]:
@@ -76,7 +77,7 @@ def _area(square_metres: float) -> str:
     return f"{square_metres:.2f} m²" if square_cm >= 1000 else f"{square_cm:.{int(square_cm < 10)}f} cm²"
 
 
-def _keys(context: BeliefContext, theme: Theme) -> tuple[Key, ...]:
+def _keys(context: BeliefContext, theme: Theme, drawn: int) -> tuple[Key, ...]:
     belief = context.belief
     summary, ducks, modes = belief.summary, belief.estimates.ducks, len(belief.summary.modes)
     keys = [
@@ -86,7 +87,7 @@ def _keys(context: BeliefContext, theme: Theme) -> tuple[Key, ...]:
             "arrow",
             theme.belief_bright,
             "particles",
-            f"{min(HEADINGS, summary.particles)} of {summary.particles:,}",
+            f"{min(drawn, summary.particles)} of {summary.particles:,}",
         ),
     ]
     if ducks:

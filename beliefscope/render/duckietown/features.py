@@ -2,7 +2,7 @@
 
 from beliefscope.episodes.contexts import BeliefContext, LatentContext
 from beliefscope.render.pane import BODY, pane, signed
-from beliefscope.render.scene import Box, Color, Layer, Lines, Mark, Scene, Text
+from beliefscope.render.scene import Aim, Box, Color, Layer, Lines, Mark, Scene, Text
 from beliefscope.render.style import Style
 from beliefscope.sim.duckietown.names import FEATURES
 from beliefscope.sim.duckietown.records import Projection
@@ -11,13 +11,13 @@ from beliefscope.sim.duckietown.records import Projection
 _NEEDS = {5: 4, **dict.fromkeys(range(8, 14), 7)}
 
 
-def from_truth(context: LatentContext, box: Box, style: Style) -> Scene:
+def from_truth(context: LatentContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     return _table(
         context.truth.projection, "privileged", "read from the true state", style.theme.truth, box, style
     )
 
 
-def from_belief(context: BeliefContext, box: Box, style: Style) -> Scene:
+def from_belief(context: BeliefContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     projection = context.belief.estimates.projection
     return _table(projection, "estimated", "from the heaviest mode", style.theme.belief, box, style)
 

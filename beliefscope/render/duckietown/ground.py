@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -30,9 +31,8 @@ def muted(theme: Theme) -> Theme:
         "thing": 0.5,
         "tree": 0.5,
     }
-    return replace(
-        theme, **{name: mix(getattr(theme, name), theme.card, share) for name, share in quiet.items()}
-    )
+    paler: Any = {name: mix(getattr(theme, name), theme.card, share) for name, share in quiet.items()}
+    return replace(theme, **paler)
 
 
 @lru_cache(maxsize=16)
@@ -45,12 +45,10 @@ def whole_map(town: Town, box: Box) -> Camera:
     return fit(Box(*low, *(high - low)), box._replace(h=max(10, box.h - SCALE_ROOM)))
 
 
-@lru_cache(maxsize=8)
-def backdrop(town: Town, box: Box, style: Style, theme: Theme) -> tuple[Layer, Layer]:
-    camera = whole_map(town, box)
-    return Layer(box, ground(town, theme, camera.sees(box)), camera), Layer(
-        box, scale_bar(box, style, camera.sx)
-    )
+@lru_cache(maxsize=64)
+def backdrop(town: Town, box: Box, camera: Camera, style: Style, theme: Theme) -> tuple[Layer, Layer]:
+    tiles = Layer(box, ground(town, theme, camera.sees(box)), camera, name="ground")
+    return tiles, Layer(box, scale_bar(box, style, camera.sx))
 
 
 def ground(town: Town, theme: Theme, seen: Box) -> tuple[Mark, ...]:
@@ -59,19 +57,30 @@ def ground(town: Town, theme: Theme, seen: Box) -> tuple[Mark, ...]:
     return _ground(town, theme, i0, j0, i1 + 1, j1 + 1)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _ground(town: Town, theme: Theme, i0: int, j0: int, i1: int, j1: int) -> tuple[Mark, ...]:
+    area = Box(*np.multiply((i0, j0, i1 - i0, j1 - j0), town.tile_size))
+    marks = list(roads(town, theme, i0, j0, i1, j1))
+    for thing in town.objects:
+        reach = 2 * max(map(abs, thing.extents[:4]))
+        if not thing.moves and area.overlap(Box(thing.x, thing.z, 0, 0).inset(-reach, -reach)):
+            marks += fixture(thing, (thing.x, thing.z, thing.heading), theme)
+    return tuple(marks)
+
+
+def roads(town: Town, theme: Theme, i0: int, j0: int, i1: int, j1: int) -> tuple[Mark, ...]:
+    """The tiles in a range of columns and rows, and their markings."""
     size, (columns, rows) = town.tile_size, town.shape
     centres = defaultdict(list)
     for j in range(max(0, j0), min(rows, j1)):
         for i in range(max(0, i0), min(columns, i1)):
             centres[town.tiles[j][i]].append((i + 0.5, j + 0.5))
-    tiles: list[Mark] = []
+    tiles = defaultdict(list)  # by colour, or a vector file would show seams
     paint: list[Mark] = []
     for (kind, turns), found in centres.items():
         at = np.array(found)[:, None]
         color = theme.road if kind in LANES else theme.grass if kind == "grass" else theme.ground
-        tiles.append(Rectangles((at + np.array([(-0.5, -0.5), (0.5, 0.5)])) * size, color))
+        tiles[color].append((at + np.array([(-0.5, -0.5), (0.5, 0.5)])) * size)
         if kind in LANES:
             edges, dashes = (
                 ((at[:, None] + lines) * size).reshape(-1, 2, 2) for lines in _markings(kind, turns)
@@ -80,12 +89,7 @@ def _ground(town: Town, theme: Theme, i0: int, j0: int, i1: int, j1: int) -> tup
                 Lines(edges, theme.paint, 0, 0.026 * size),
                 Lines(dashes, theme.centre_paint, 0, 0.022 * size),
             ]
-    area = Box(i0 * size, j0 * size, (i1 - i0) * size, (j1 - j0) * size)
-    for thing in town.objects:
-        reach = 2 * max(map(abs, thing.extents[:4]))
-        if not thing.moves and area.overlap(Box(thing.x, thing.z, 0, 0).inset(-reach, -reach)):
-            paint += fixture(thing, (thing.x, thing.z, thing.heading), theme)
-    return (*tiles, *paint)
+    return (*(Rectangles(np.concatenate(each), color) for color, each in tiles.items()), *paint)
 
 
 @cache

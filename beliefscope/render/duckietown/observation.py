@@ -19,7 +19,20 @@ from beliefscope.render.pane import (
     signed,
     unknown,
 )
-from beliefscope.render.scene import Box, Camera, Layer, Lines, Mark, Polygon, Scene, Text, arc, fit
+from beliefscope.render.scene import (
+    Aim,
+    Box,
+    Camera,
+    Layer,
+    Lines,
+    Mark,
+    Polygon,
+    Scene,
+    Text,
+    arc,
+    fit,
+    over,
+)
 from beliefscope.render.style import Style, Theme, faded, mix
 from beliefscope.sim.duckietown.geometry import BODY, CAMERA_AHEAD, place
 from beliefscope.sim.duckietown.records import Detection, LaneReading
@@ -30,11 +43,11 @@ LENS = np.array([0, -CAMERA_AHEAD])
 SIGMAS_90, SIGMAS_90_2D = 1.645, 2.146  # standard deviations that hold 90%, on a line and in a plane
 
 
-def observation_view(context: ObservationContext, box: Box, style: Style) -> Scene:
+def observation_view(context: ObservationContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     theme, sensors, seen = style.theme, context.sensors, context.observation
     frame = pane(box, style, "Observation", "what the sensors returned", theme.observation)
     body = frame.body
-    camera, still, taken = _backdrop(sensors, body, style)
+    camera, still, taken = _backdrop(sensors, body, style, aim)
     marks = [*_robot(theme), *(_lane(seen.lane, sensors, theme) if seen.lane else ())]
     tags = []
     for detection in seen.detections:
@@ -56,8 +69,11 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
         Key("area", theme.observation, "noise", "90% of readings"),
         Key("hatch", theme.thing, "blind area"),
     )
-    layers = Layer(body, tuple(marks), camera), Layer(body, tuple(labels(body, style, camera, tags, taken)))
-    return Scene((frame.card, *still), (*layers, legend(frame.footer, style, keys)))
+    layers = (
+        Layer(body, tuple(marks), camera, "map"),
+        Layer(body, tuple(labels(body, style, camera, tags, taken))),
+    )
+    return over(frame.card, still, (*layers, legend(frame.footer, style, keys)), bool(aim))
 
 
 @cache
@@ -69,13 +85,15 @@ def _fan(sensors: Sensors, radius: float) -> np.ndarray:
     return arc(LENS, radius, -UP - sensors.half_view, -UP + sensors.half_view, 64)
 
 
-@lru_cache(maxsize=8)
-def _backdrop(sensors: Sensors, box: Box, style: Style) -> tuple[Camera, tuple[Layer, ...], list[Box]]:
+@lru_cache(maxsize=32)
+def _backdrop(
+    sensors: Sensors, box: Box, style: Style, aim: Aim | None
+) -> tuple[Camera, tuple[Layer, ...], list[Box]]:
     """The camera, the still layers, and the boxes that their text takes up."""
     theme, wedge = style.theme, np.concatenate([[LENS], _fan(sensors, sensors.max_range)])
     shown = np.concatenate([wedge, place(BODY, 0, 0, UP)])
     low, high = shown.min(axis=0) - 0.06 * sensors.max_range, shown.max(axis=0) + 0.06 * sensors.max_range
-    camera = fit(Box(*low, *(high - low)), box)
+    camera = aim.camera(box) if aim else fit(Box(*low, *(high - low)), box)
     lit = theme.lit
     marks: list[Mark] = [Polygon(wedge, lit, mix(lit, theme.observation, 0.45), 1.2)]
     texts: list[Mark] = []
@@ -87,7 +105,11 @@ def _backdrop(sensors: Sensors, box: Box, style: Style) -> tuple[Camera, tuple[L
         (x, y), text = camera(*ring[-1]), length(round(radius, 6))
         tag = Box(x + 2, y + 6, style.width(text, SMALL), SMALL)
         tag = tag._replace(x=min(tag.x, box.right - 6 - tag.w), y=tag.y + max(0, tag.right + 6 - box.right))
-        if tag.bottom < box.bottom and not any(tag.overlap(other) for other in taken):
+        if (
+            box.y < tag.y < box.bottom - tag.h
+            and box.x < x < box.right + 6
+            and not any(tag.overlap(other) for other in taken)
+        ):
             texts.append(Text((tag.x, tag.centre[1]), text, theme.soft_ink, SMALL))
             taken.append(tag)
     shade = Layer(box, unknown(box, theme))
@@ -110,6 +132,10 @@ def _lane(lane: LaneReading, sensors: Sensors, theme: Theme) -> list[Mark]:
     ]
 
 
+def where(found: Detection) -> np.ndarray:
+    return place((found.range, 0), 0, -CAMERA_AHEAD, UP + found.bearing)
+
+
 def _spread(found: Detection, sensors: Sensors) -> np.ndarray:
     """The half axes of its noise ellipse, along and across the line of sight."""
     return SIGMAS_90_2D * np.array([sensors.range_noise, sensors.bearing_noise * found.range])
@@ -119,7 +145,7 @@ def _detection(
     found: Detection, sensors: Sensors, theme: Theme, zoom: float
 ) -> tuple[tuple[float, float], list[Mark]]:
     heading, color = UP + found.bearing, theme.observation
-    x, z = place((found.range, 0), 0, -CAMERA_AHEAD, heading)
+    x, z = where(found)
     spread = _spread(found, sensors)
     marks: list[Mark] = [
         Lines([LENS, (x, z)], faded(color, 0.3)),

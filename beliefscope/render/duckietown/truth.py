@@ -7,9 +7,9 @@ import numpy as np
 
 from beliefscope.episodes.contexts import BeliefContext, LatentContext
 from beliefscope.render.duckietown import figures
-from beliefscope.render.duckietown.ground import backdrop, ground, whole_map
-from beliefscope.render.pane import Key, fading, legend, pane, scale_bar, signed
-from beliefscope.render.scene import Box, Dots, Layer, Lines, Mark, Polygon, Scene, look_at
+from beliefscope.render.duckietown.ground import backdrop, whole_map
+from beliefscope.render.pane import Key, fading, legend, pane, signed
+from beliefscope.render.scene import Aim, Box, Dots, Layer, Lines, Mark, Polygon, Scene, over
 from beliefscope.render.style import Style, Theme, faded
 from beliefscope.sim.duckietown.geometry import BODY, BODY_LENGTH, CAMERA_AHEAD, place
 from beliefscope.sim.duckietown.maps import Town
@@ -19,7 +19,7 @@ TRAIL = 50  # decisions
 LEAST_ROBOT = 0.03  # of the pane. On a map where the robot would be smaller, the camera follows it.
 
 
-def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
+def truth_view(context: LatentContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     theme, town, truth = style.theme, context.map, context.truth
     frame = pane(box, style, "Truth", "what is really there", theme.truth)
     body, at = frame.body, (truth.pose.x, truth.pose.z, truth.pose.heading)
@@ -42,15 +42,12 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
             marks += figures.fixture(thing, pose, theme)
     marks += figures.robot(at, theme.truth, theme)
 
-    readout = legend(frame.footer, style, _keys(context, theme))
-    camera, side = whole_map(town, body), min(body.w, body.h)
-    if camera.sx * BODY_LENGTH >= LEAST_ROBOT * side:
-        return Scene(
-            (frame.card, *backdrop(town, body, style, theme)), (Layer(body, tuple(marks), camera), readout)
-        )
-    camera = look_at(truth.position, side / 3.2, body)
-    world = Layer(body, (*ground(town, theme, camera.sees(body)), *marks), camera)
-    return Scene((frame.card,), (world, Layer(body, scale_bar(body, style, camera.sx)), readout))
+    camera = whole_map(town, body)
+    if aim is None and camera.sx * BODY_LENGTH < LEAST_ROBOT * min(body.w, body.h):
+        aim = Aim(truth.position, 3.2)
+    camera = aim.camera(body) if aim else camera
+    layers = Layer(body, tuple(marks), camera, name="map"), legend(frame.footer, style, _keys(context, theme))
+    return over(frame.card, backdrop(town, body, camera, style, theme), layers, bool(aim))
 
 
 def true_pose(context: LatentContext, belief: BeliefContext, theme: Theme, zoom: float) -> tuple[Mark, ...]:
@@ -58,8 +55,10 @@ def true_pose(context: LatentContext, belief: BeliefContext, theme: Theme, zoom:
     at = context.truth.pose.x, context.truth.pose.z, context.truth.pose.heading
     return (
         Polygon(place(BODY, *at), None, theme.truth, 1.6, name="true pose"),
-        Lines(place([(0, 0), (min(BODY[:, 0].max(), 30 / zoom), 0)], *at), theme.truth, 1.6),
-        Dots(at[:2], theme.truth, min(4.0, max(1.5, 0.004 * zoom))),
+        Lines(
+            place([(0, 0), (min(BODY[:, 0].max(), 30 / zoom), 0)], *at), theme.truth, 1.6, name="true place"
+        ),
+        Dots(at[:2], theme.truth, min(4.0, max(1.5, 0.004 * zoom)), name="true place"),
     )
 
 

@@ -1,13 +1,29 @@
-"""The gridworld's views."""
+"""The gridworld's views. docs/worlds.md says what each name here is for."""
 
-from beliefscope.render.gridworld.charts import distance, entropy, region
+from beliefscope.render.gridworld.charts import EVENTS, distance, entropy, region
+from beliefscope.render.gridworld.readings import focus, items, observed, values_at
 from beliefscope.render.gridworld.views import belief_view, observation_view, true_pose, truth_view
 
-__all__ = ["CHARTS", "VIEWS", "true_pose"]
+__all__ = ["EVENTS", "focus", "items", "observed", "true_pose", "values_at"]
 
-CHARTS = distance, region, entropy
 VIEWS = {
     "truth": {"latent": truth_view},
     "observation": {"observation": observation_view},
     "belief": {"belief": belief_view},
+}
+SOLID_VIEWS = ()
+CLOSE_UP = 11.0  # cells
+
+CHARTS = {"nearest_opponent": distance, "region90": region, "entropy": entropy}
+COMPARED_CHARTS = "total_reward", "nearest_opponent", "entropy"
+BLIND_CHARTS = "region90", "entropy"
+STRETCHES: dict[str, tuple[str, str]] = {}
+TITLES = {
+    "x": "x (cell)",
+    "y": "y (cell)",
+    "nearest_opponent": "Cells to the nearest opponent",
+    "region90": "Cells in the 90% region",
+    "inside90": "Truth in the 90% region",
+    "entropy": "Entropy (bits)",
+    "position_error": "Position error (cells)",
 }

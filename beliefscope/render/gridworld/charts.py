@@ -10,19 +10,21 @@ from beliefscope.render.pane import Key, round_down
 from beliefscope.render.scene import Color
 from beliefscope.render.style import Style
 
+EVENTS = {"capture": ("any capture", "ink")}
+
 
 def _plain(run: Run, title: str, column: str, color: Color, top: float) -> Chart:
     step = round_down(max(1, top / 1.5))
     ticks: list[Tick] = [(value, f"{value:,.0f}") for value in np.arange(0, top + 1e-9, step)]
     if np.isnan(run.columns[column]).all():
-        return Chart(title, [Key("", color, "there is none")], (0, top), ticks, [])
-    return Chart(title, (), (0, top), ticks, [series(run, run.columns[column], color, column)])
+        return Chart(title, [Key("", color, "there is none")], (0, top), ticks, [], (column,))
+    return Chart(title, (), (0, top), ticks, [series(run, run.columns[column], color, column)], (column,))
 
 
 def distance(run: Run, style: Style) -> Chart:
     top = max(2.0, np.nan_to_num(run.columns["nearest_opponent"]).max())
     chart = _plain(run, "Cells to the nearest opponent", "nearest_opponent", style.theme.truth, top)
-    pins, keys = event_marks(run, {"capture": ("any capture", style.theme.ink)}, top)
+    pins, keys = event_marks(run, EVENTS, style.theme, top)
     return chart._replace(keys=[*chart.keys, *keys], marks=[*chart.marks, *pins])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from beliefscope.render.pane import SMALL, round_down
 from beliefscope.render.scene import (
+    Aim,
     Box,
     Camera,
     Color,
@@ -49,7 +50,9 @@ def rulings(size: int, zoom: float, color: Color) -> list[Mark]:
     return [Lines(np.concatenate([ends, ends[..., ::-1]]), color)] if zoom >= 9 else []
 
 
-def board_camera(size: int, box: Box, style: Style) -> Camera:
+def board_camera(size: int, box: Box, style: Style, aim: Aim | None = None) -> Camera:
+    if aim:
+        return aim.camera(box)
     room = Box(box.x + AXIS_ROOM, box.y + 10, max(10, box.w - AXIS_ROOM - 10), max(10, box.h - AXIS_ROOM - 6))
     zoom = min(room.w, room.h) / size
     # Cell edges fall on odd sixteenths of a pixel. On a pixel's centre, heat and obstacles would disagree.
@@ -59,10 +62,10 @@ def board_camera(size: int, box: Box, style: Style) -> Camera:
     return Camera(zoom, zoom, x, y)
 
 
-@lru_cache(maxsize=8)
-def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, Layer]:
+@lru_cache(maxsize=64)
+def backdrop(board: Board, box: Box, camera: Camera, style: Style, quiet: bool) -> tuple[Layer, Layer]:
     """The board with its obstacles, and its coordinates, which are its scale."""
-    theme, size, camera = style.theme, board.size, board_camera(board.size, box, style)
+    theme, size = style.theme, board.size
     floor, wall = theme.ground, theme.page if quiet else mix(theme.thing, theme.ground, 0.25)
     marks = [
         squares([(size - 1) / 2] * 2, floor, size / 2),
@@ -74,8 +77,11 @@ def backdrop(board: Board, box: Box, style: Style, quiet: bool) -> tuple[Layer, 
     texts: list[Mark] = []
     for n in range(0, size, int(round_down(max(1, 100 / camera.sx)))):
         (x, bottom), (left, y) = camera(n, size - 0.5), camera(-0.5, n)
-        texts.append(Text((left - 5, y), str(n), theme.soft_ink, SMALL - 2, 1))
-        if x + 14 < box.right:
+        # Where the board's edge is out of sight, they keep to the pane's.
+        left, bottom = max(left, box.x + AXIS_ROOM), min(bottom, box.bottom - 22)
+        if box.y + 7 < y < bottom + 1:
+            texts.append(Text((left - 5, y), str(n), theme.soft_ink, SMALL - 2, 1))
+        if left - 1 < x < box.right - 14:
             texts.append(Text((x, bottom + 13), str(n), theme.soft_ink, SMALL - 2, 0.5))
     return Layer(box, tuple(marks), camera), Layer(box, tuple(texts))
 
@@ -123,4 +129,7 @@ def _agent(token: Token, theme: Theme, zoom: float, shrink: float, numbered: boo
 def frame_cell(cell: Cell, theme: Theme, zoom: float) -> list[Mark]:
     """Edged, so that it shows on the brightest heat."""
     square = cell + max(0.45, 5.5 / zoom) * _SQUARE
-    return [Polygon(square, None, theme.well, 4.5), Polygon(square, None, theme.truth, 2.2, name="true pose")]
+    return [
+        Polygon(square, None, theme.well, 4.5, name="true place"),
+        Polygon(square, None, theme.truth, 2.2, name="true pose"),
+    ]

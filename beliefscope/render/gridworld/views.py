@@ -10,7 +10,7 @@ from beliefscope.belief.grid import CERTAIN, credible
 from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
 from beliefscope.render.gridworld import marks as draw
 from beliefscope.render.pane import Key, Label, fading, labels, legend, pane, percent, unknown
-from beliefscope.render.scene import Box, Color, Field, Layer, Lines, Mark, Scene, arc, fit
+from beliefscope.render.scene import Aim, Box, Color, Field, Layer, Lines, Mark, Scene, arc, fit, over
 from beliefscope.render.style import Style, Theme, faded, mix
 from beliefscope.sim.gridworld.records import is_predator
 
@@ -30,15 +30,15 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
+def truth_view(context: LatentContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     theme, truth, sight = style.theme, context.truth, context.sensors
     frame = pane(box, style, "Truth", "what is really there", theme.truth)
-    camera, here = draw.board_camera(sight.size, frame.body, style), truth.cells[truth.subject]
+    camera, here = draw.board_camera(sight.size, frame.body, style, aim), truth.cells[truth.subject]
     marks: list[Mark] = []
     if 0 <= sight.radius < 2 * sight.size:
         view = sight.in_view(here)
-        marks.append(draw.squares(draw.cells_of(view), faded(theme.observation, 0.13)))
-        marks.append(draw.outline(view, faded(theme.observation, 0.7), 1.2, "view"))
+        marks.append(draw.squares(draw.cells_of(view), faded(theme.observation, 0.13), name="field of view"))
+        marks.append(draw.outline(view, faded(theme.observation, 0.7), 1.2, "field of view"))
     if context.history:
         past = np.stack([context.history["x"][-TRAIL:], context.history["y"][-TRAIL:]], axis=1)
         marks.append(fading(np.concatenate([past, [here]]), theme.truth, TRAIL))
@@ -64,8 +64,8 @@ def truth_view(context: LatentContext, box: Box, style: Style) -> Scene:
         Key("cross", theme.duck, "captured prey", str(sum(agent.captured for agent in prey))),
         Key("area", theme.observation, "view", _reach(sight.radius, sight.size)),
     )
-    layers = Layer(frame.body, tuple(marks), camera), legend(frame.footer, style, keys)
-    return Scene((frame.card, *draw.backdrop(context.map, frame.body, style, False)), layers)
+    layers = Layer(frame.body, tuple(marks), camera, "map"), legend(frame.footer, style, keys)
+    return over(frame.card, draw.backdrop(context.map, frame.body, camera, style, False), layers, bool(aim))
 
 
 def _reach(radius: int, size: int) -> str:
@@ -78,17 +78,17 @@ def _reach(radius: int, size: int) -> str:
     )
 
 
-def observation_view(context: ObservationContext, box: Box, style: Style) -> Scene:
+def observation_view(context: ObservationContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     """Centred on the agent if its view is local. Only what is in that view is drawn."""
     theme, sight, seen = style.theme, context.sensors, context.observation
     frame = pane(box, style, "Observation", f"what {seen.name} is told", theme.observation)
     body, (x, y), side = frame.body, seen.cell, 2 * sight.radius + 2
-    if sight.radius >= 0 and side <= sight.size:
+    if not aim and sight.radius >= 0 and side <= sight.size:
         camera = fit(Box(x - side / 2, y - side / 2, side, side), body)
     else:
-        camera = draw.board_camera(sight.size, body, style)
+        camera = draw.board_camera(sight.size, body, style, aim)
     view, color = sight.in_view(seen.cell), theme.observation
-    marks: list[Mark] = [draw.squares(draw.cells_of(view), mix(theme.lit, color, 0.15))]
+    marks: list[Mark] = [draw.squares(draw.cells_of(view), mix(theme.lit, color, 0.15), name="floor")]
     marks.append(
         draw.squares(draw.cells_of(view), theme.lit, 0.5 - (camera.sx >= 9) * 0.6 / camera.sx, "view")
     )
@@ -121,7 +121,7 @@ def observation_view(context: ObservationContext, box: Box, style: Style) -> Sce
         ),
         Key("hatch", theme.thing, "unknown"),
     )
-    layers = Layer(body, tuple(marks), camera), Layer(body, tuple(labels(body, style, camera, tags)))
+    layers = Layer(body, tuple(marks), camera, "map"), Layer(body, tuple(labels(body, style, camera, tags)))
     return Scene((frame.card, _unknown(body, theme)), (*layers, legend(frame.footer, style, keys)))
 
 
@@ -143,16 +143,16 @@ def _rings(context: ObservationContext, color: Color) -> tuple[list[Mark], list[
     return marks, tags
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _unknown(box: Box, theme: Theme) -> Layer:
     return Layer(box, unknown(box, theme))
 
 
-def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
+def belief_view(context: BeliefContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
     theme, belief = style.theme, context.belief
     me, heat, shown, grids = belief.estimates, belief.heat, belief.shown, belief.grids
     frame = pane(box, style, "Belief", f"what {me.name} thinks" if box.w > 470 else "", theme.belief)
-    camera, region = draw.board_camera(context.map.size, frame.body, style), credible(heat, 0.9)
+    camera, region = draw.board_camera(context.map.size, frame.body, style, aim), credible(heat, 0.9)
     values = (heat / (heat.max() or 1)).astype(np.float16)
     gain = 0.35 + 0.65 * np.sqrt(heat.max())  # a belief that is spread thin looks faint
     marks: list[Mark] = [
@@ -188,7 +188,7 @@ def belief_view(context: BeliefContext, box: Box, style: Style) -> Scene:
         Key("block", theme.thing, "obstacle"),
     )
     layers = Layer(frame.body, tuple(marks), camera, name="map"), legend(frame.footer, style, keys)
-    return Scene((frame.card, *draw.backdrop(context.map, frame.body, style, True)), layers)
+    return over(frame.card, draw.backdrop(context.map, frame.body, camera, style, True), layers, bool(aim))
 
 
 def _edge(region: np.ndarray, walls: np.ndarray, theme: Theme, zoom: float) -> Lines:

@@ -12,8 +12,12 @@ from numpy.typing import ArrayLike
 TICK = 1 / 30  # s
 BODY_LENGTH, BODY_WIDTH = 0.18, 0.15
 BODY_SETBACK = 0.024  # from the pose back to the body's centre
-CAMERA_AHEAD = 0.066
-CAMERA_FOV_DEG = math.degrees(2 * math.atan(math.tan(math.radians(75 / 2)) * 4 / 3))  # across a 4:3 image
+CAMERA_AHEAD, CAMERA_HEIGHT = 0.066, 0.108
+CAMERA_PITCH_DEG, CAMERA_UPRIGHT_FOV_DEG = 19.15, 75
+CAMERA_PIXELS = 640, 480
+CAMERA_FOV_DEG = math.degrees(
+    2 * math.atan(math.tan(math.radians(CAMERA_UPRIGHT_FOV_DEG / 2)) * 4 / 3)
+)  # across
 LANE_WIDTH = 0.4  # tiles
 
 # Cubic Bezier control points, in tiles from the tile's centre.

@@ -6,7 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beliefscope.render.scene import Box, Camera, Dots, Field, Layer, Lines, Polygon, Rectangles, Shape, Text
+from beliefscope.render.scene import (
+    Box,
+    Camera,
+    Dots,
+    Field,
+    Layer,
+    Lines,
+    Polygon,
+    Rectangles,
+    Shape,
+    Stage,
+    Text,
+)
 from beliefscope.render.style import Style
 from beliefscope.render.text import font_pixels, rasterise
 
@@ -20,7 +32,7 @@ class Image(NamedTuple):
     """A texture on a parallelogram."""
 
     shader: str
-    texels: np.ndarray
+    texels: np.ndarray | Stage
     origin: tuple[float, float]
     sides: tuple[float, ...]  # x and y along its rows, then down its columns
     uniforms: dict[str, Any]
@@ -39,7 +51,7 @@ def batches(layer: Layer, style: Style) -> Batches:
     for are_shapes, marks in itertools.groupby(layer.marks, lambda mark: isinstance(mark, Shape)):
         if not are_shapes:
             parts += [_image(mark, camera, style) for mark in marks]
-        elif len(rows := np.concatenate([_remembered_rows(mark) for mark in marks])):
+        elif len(rows := np.concatenate([shape_rows(mark) for mark in marks])):
             parts.append(rows)
     clip = Box(*style.pixels(layer.box)).overlap(Box(0, 0, *style.size))
     if not (parts and clip and clip.w and clip.h):
@@ -75,7 +87,13 @@ def _image(mark: Any, camera: Camera, style: Style) -> Image:
             (w, 0, 0, h),
             {"color": mark.color},
         )
-    assert isinstance(mark, Field)
+    if isinstance(mark, Stage):
+        x, y, w, h = style.pixels(mark.box)
+        return Image("stage", mark, (x, y), (max(2, w), 0, 0, max(2, h)), {"unit": style.scale})
+    return field_image(mark, camera, style.scale)
+
+
+def field_image(mark: Field, camera: Camera, unit: float) -> Image:
     origin = camera(*(mark.origin - 0.5 * mark.axes.sum(axis=0)))  # nodes are the centres of texels
     sides = tuple((mark.axes * np.c_[list(mark.values.shape[::-1])] * camera[:2]).ravel())
     uniforms = {name: getattr(mark, name) for name in ("color", "bright", "levels", "gain")}
@@ -84,7 +102,7 @@ def _image(mark: Any, camera: Camera, style: Style) -> Image:
         np.ascontiguousarray(mark.values),
         origin,
         sides,
-        {**uniforms, "unit": style.scale},
+        {**uniforms, "unit": unit},
         mark.smooth,
     )
 
@@ -101,7 +119,7 @@ def _rows(shape: object) -> np.ndarray:
 
 
 # A map's shapes come back frame after frame under a camera that follows the robot.
-_remembered_rows = lru_cache(maxsize=1024)(_rows)
+shape_rows = lru_cache(maxsize=1024)(_rows)
 
 
 @_rows.register

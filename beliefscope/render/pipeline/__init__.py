@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -17,11 +16,12 @@ import moderngl
 import numpy as np
 
 from beliefscope.errors import InputError, SetupError
-from beliefscope.render.batches import ROW_LAYOUT, Batches, Image, batches
-from beliefscope.render.scene import Box, Layer, Scene
+from beliefscope.render.pipeline.batches import ROW_LAYOUT, Batches, Image, batches
+from beliefscope.render.pipeline.gl import blend_into, draw_texels, program, quads
+from beliefscope.render.pipeline.studio import Studio
+from beliefscope.render.scene import Box, Layer, Scene, Stage
 from beliefscope.render.style import Style
 
-SHADERS = Path(__file__).parents[1] / "assets" / "shaders"
 NO_OPENGL = (
     "beliefscope needs OpenGL 3.3 and found none that works. On Debian or Ubuntu, with or without a GPU: "
     "sudo apt-get install libegl1 libgl1 libgl1-mesa-dri. Elsewhere, install Mesa or a graphics driver."
@@ -37,10 +37,12 @@ class Pipeline:
     def __init__(self, context: Any) -> None:
         self._gl, self._buffer = context, context.buffer(reserve=1024, dynamic=True)
         self._drawers = {
-            "shape": context.vertex_array(self._program("shape", "shape"), [(self._buffer, *ROW_LAYOUT)]),
-            "text": context.vertex_array(self._program("image", "text"), []),
-            "field": context.vertex_array(self._program("image", "field"), []),
+            "shape": context.vertex_array(program(context, "shape", "shape"), [(self._buffer, *ROW_LAYOUT)]),
+            "text": context.vertex_array(program(context, "image", "text"), []),
+            "field": context.vertex_array(program(context, "image", "field"), []),
+            "stage": context.vertex_array(program(context, "image", "stage"), []),
         }
+        self._studio: Studio | None = None
         self._canvas: Any = None
         self._backdrop: tuple[tuple[Layer, ...], Style] | None = None  # what `_still` is a picture of
         self._shown: dict[Layer, Batches] = {}
@@ -104,10 +106,15 @@ class Pipeline:
         self._gl.copy_framebuffer(target, self._canvas)
         target.use()
 
-    def _program(self, vertex: str, fragment: str) -> Any:
-        return self._gl.program(
-            (SHADERS / f"{vertex}.vert").read_text(), (SHADERS / f"{fragment}.frag").read_text()
-        )
+    def photograph(self, stage: Stage, size: tuple[int, int]) -> np.ndarray:
+        """A stage alone, as RGB."""
+        pixels = np.empty((size[1], size[0], 3), np.uint8)
+        self._shoot(stage, size, 1.0).read_into(pixels)
+        return pixels
+
+    def _shoot(self, stage: Stage, size: tuple[int, int], unit: float) -> Any:
+        self._studio = self._studio or Studio(self._gl)
+        return self._studio.shoot(stage, size, unit)
 
     def _begin(self, style: Style) -> None:
         if self._canvas is None or self._canvas.size != style.size:
@@ -119,10 +126,8 @@ class Pipeline:
             self._canvas = self._gl.framebuffer(self._gl.texture(style.size, 4))
             for drawer in self._drawers.values():
                 drawer.program["size"] = style.size
-        self._canvas.use()
         self._canvas.scissor = None
-        self._gl.enable_only(moderngl.BLEND)
-        self._gl.blend_func = moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE
+        blend_into(self._gl, self._canvas)
         self._drawers["shape"].program["unit"] = style.scale
 
     def _upright(self, rect: Rect) -> tuple[int, int, int, int]:
@@ -138,22 +143,16 @@ class Pipeline:
                     else:
                         self._buffer.orphan(part.nbytes)
                         self._buffer.write(part)
-                        self._render("shape", len(part), camera=camera)
+                        quads(self._drawers["shape"], len(part), camera=camera)
 
     def _draw_image(self, image: Image) -> None:
-        texels = image.texels
-        texture = self._gl.texture(texels.shape[::-1], 1, texels, dtype=f"f{texels.itemsize}")
-        texture.repeat_x = texture.repeat_y = False
-        if not image.smooth:
-            texture.filter = moderngl.NEAREST, moderngl.NEAREST
-        texture.use()
-        self._render(image.shader, 1, origin=image.origin, sides=image.sides, **image.uniforms)
-        texture.release()
-
-    def _render(self, shader: str, count: int, **uniforms: Any) -> None:
-        for name, value in uniforms.items():
-            self._drawers[shader].program[name] = value
-        self._drawers[shader].render(moderngl.TRIANGLE_STRIP, vertices=4, instances=count)
+        if isinstance(image.texels, Stage):
+            size = int(image.sides[0]), int(image.sides[3])
+            self._shoot(image.texels, size, image.uniforms["unit"]).color_attachments[0].use()
+            blend_into(self._gl, self._canvas)
+            quads(self._drawers["stage"], 1, origin=image.origin, sides=image.sides)
+        else:
+            draw_texels(self._gl, self._drawers[image.shader], image)
 
 
 def _apart(rects: list[Rect]) -> list[Rect]:

@@ -1,0 +1,93 @@
+"""A person as the policy: keys and game controllers."""
+
+import os
+import queue
+from typing import Any, NamedTuple
+
+from beliefscope.agents.policy import Percept, Policy
+from beliefscope.app.jobs import Cancelled
+from beliefscope.episodes.steps import HAND
+from beliefscope.render.text import pygame
+from beliefscope.sim.scenario import Scenario
+from beliefscope.worlds import part
+
+DEAD_ZONE = 0.25
+
+
+class Stick(NamedTuple):
+    """Each from -1 to 1."""
+
+    right: float
+    up: float
+
+
+class Controllers:
+    """The left stick or the cross of any game controller. Its first button means staying put."""
+
+    def __init__(self) -> None:
+        # SDL reads controllers only once it has a display and the focus, and both are Qt's.
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+        os.environ.setdefault("SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", "1")
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+        pygame.display.init()
+        pygame.joystick.init()
+        self._open: list[Any] = []
+
+    def read(self) -> Stick | None:
+        pygame.event.clear()
+        if len(self._open) != pygame.joystick.get_count():
+            self._open = [pygame.joystick.Joystick(n) for n in range(pygame.joystick.get_count())]
+        for pad in self._open:
+            sticks = [Stick(pad.get_axis(0), -pad.get_axis(1))] if pad.get_numaxes() >= 2 else []
+            for stick in (*sticks, *(Stick(*pad.get_hat(n)) for n in range(pad.get_numhats()))):
+                if max(map(abs, stick)) > DEAD_ZONE:
+                    return stick
+            if pad.get_numbuttons() and pad.get_button(0):
+                return Stick(0, 0)
+        return None
+
+
+class Hand:
+    """The simulator's thread waits in `policy` for each action that the window's thread gives."""
+
+    def __init__(self, scenario: Scenario, step: int, blind: bool) -> None:
+        self.blind, self.step = blind, step  # the step from which the next action is taken
+        self.policy = Policy(HAND, "belief" if blind else "truth", self._act, remembers=False)
+        self._settings, self._world = scenario.settings, part("app", scenario.world)
+        self._actions: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._controllers, self._begun = Controllers(), False
+        self._held: set[str] = set()
+        self._tapped: set[str] = set()  # a tap between two decisions must not be lost
+
+    @property
+    def hint(self) -> str:
+        return f"Driving{' blind' * self.blind}: {self._world.DRIVING}, or use a controller. Esc stops."
+
+    def press(self, control: str) -> None:
+        """One of left, right, up, down, stay and gently."""
+        self._held.add(control)
+        self._tapped.add(control)
+
+    def release(self, *controls: str) -> None:
+        """With none named, all of them."""
+        self._held -= set(controls or self._held)
+
+    def decide(self) -> None:
+        """Give the next action, unless nothing has been touched yet or the world waits for a move."""
+        on, self._tapped = self._held | self._tapped, set()
+        stick = self._controllers.read()
+        if on - {"gently"}:
+            up = (("up" in on) - ("down" in on)) * (0.4 if "gently" in on else 1)
+            stick = Stick(("right" in on) - ("left" in on), up)
+        self._begun |= stick is not None
+        if self._begun and (action := self._world.steer(self._settings, stick)) is not None:
+            self.step += 1
+            self._actions.put(action)
+
+    def let_go(self) -> None:
+        self._actions.put(None)
+
+    def _act(self, percept: Percept) -> Any:
+        if (action := self._actions.get()) is None:
+            raise Cancelled
+        return action

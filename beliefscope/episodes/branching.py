@@ -1,0 +1,71 @@
+"""Going back to a step of a run, and going on differently."""
+
+import json
+import logging
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from beliefscope.agents.policy import Policy, scripted
+from beliefscope.episodes.episode import KEPT_PARTICLES, Episode, policy_after
+from beliefscope.episodes.recording import Run, check_run
+from beliefscope.episodes.steps import Progress, Record
+from beliefscope.errors import InputError
+from beliefscope.files import Data
+
+
+def prepare_branch(
+    run: Run,
+    step: int,
+    actions: Sequence[Any] = (),
+    policy: str | Callable[..., Any] | Policy | None = None,
+    policy_input: str | None = None,
+    output: str | Path | None = None,
+    force: bool = False,
+) -> Episode:
+    """The episode that `branch` would simulate. A recording holds no hidden state, such as a filter's whole
+    particles, so the way to the step is simulated again, and checked against the record."""
+    last = check_run(run).decisions - run.complete
+    if not (isinstance(step, Integral) and 0 <= step <= last):
+        raise InputError(f"step: this run can branch at steps 0 to {last}, not at {step!r}.")
+    if isinstance(actions, str) or not hasattr(actions, "__iter__"):
+        raise InputError(f"actions: should be a list, with one for each decision, such as [{actions!r}].")
+    if output is not None and Path(output).resolve() == run.path.resolve():
+        raise InputError(f"{output}: is the run that is being branched. Give the branch another name.")
+    actions = list(actions)
+    if not isinstance(policy, Policy):
+        policy = policy_after(run, run.scenario, policy, policy_input, optional=bool(actions))
+    warned = False
+
+    def check(record: Record) -> None:
+        nonlocal warned
+        if record.row.step > step:
+            return
+        then, where = run[record.row.step], f"{run.name}: step {record.row.step} comes out differently here"
+        if _rounded(record.truth) != _rounded(then.latent.truth):
+            raise InputError(f"{where}, so it cannot be branched. Another release may have recorded it.")
+        if not warned and _rounded(record.belief.summary) != _rounded(then.belief.belief.summary):
+            warned = True
+            logging.getLogger("beliefscope").warning(f"{where} in its belief. The truth is the same.")
+
+    keep = max(KEPT_PARTICLES, run[0].belief.belief.describe().get("particles_kept", 0))
+    script = scripted([*run.actions[1 : step + 1], *actions], policy)
+    return Episode(run.scenario, script, keep, output, force, f"branch at {step}", check)
+
+
+def _rounded(data: Data) -> Any:
+    """Another processor may round the last digit the other way."""
+    return json.loads(data.model_dump_json(), parse_float=lambda text: round(float(text), 7))
+
+
+def branch(
+    run: Run, step: int, actions: Sequence[Any] = (), *, progress: Progress | None = None, **options: Any
+) -> Run:
+    """A new run that is `run` up to `run[step]`, then takes `actions`, then follows a policy.
+
+    Options:
+        policy, policy_input: as for `run`; by default the run's own
+        output, force: record to this file, and whether it may replace one
+    """
+    return prepare_branch(run, step, actions, **options).run(progress)

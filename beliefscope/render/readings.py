@@ -1,0 +1,62 @@
+"""What can be read off a picture or a run: the things in a view, and the moments worth jumping to."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from beliefscope.episodes.comparison import LETTERS, differences
+from beliefscope.episodes.recording import Run
+from beliefscope.worlds import part
+
+Facts = dict[str, str]
+Point = tuple[float, float]
+
+
+class Item(NamedTuple):
+    """Something in a view that can be pointed at."""
+
+    name: str
+    at: Point
+    facts: Facts
+    reach: float = 0.0  # its radius
+    lasting: bool = True  # whether that name means the same thing at another step
+
+
+class Moment(NamedTuple):
+    start: float  # s
+    end: float
+    label: str
+    hue: str  # the name of one of the theme's colours
+    run: int | None = 0  # None if it is about them all
+
+
+def stretches(mask: np.ndarray) -> list[tuple[int, int]]:
+    """The first and last index of each unbroken run of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return [(first, after - 1) for first, after in edges.reshape(-1, 2).tolist()]
+
+
+def moments(runs: Sequence[Run]) -> list[Moment]:
+    """Every marked event of these runs, in order."""
+    return _moments(tuple(runs), tuple(map(len, runs)))
+
+
+@lru_cache(maxsize=2)
+def _moments(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> list[Moment]:
+    found = []
+    for number, run in enumerate(runs):
+        world, whose = part("render", run.scenario.world), f"{LETTERS[number]}: " * (len(runs) > 1)
+        marked: list[Any] = [
+            (step, step, *world.EVENTS[name]) for step, name in run.events if name in world.EVENTS
+        ]
+        for column, named in world.STRETCHES.items():
+            marked += [(*steps, *named) for steps in stretches(run.columns[column] > 0)]
+        found += [
+            Moment(a * run.period, b * run.period, whose + label, hue, number) for a, b, label, hue in marked
+        ]
+    for step, what in differences(*runs) if runs else ():
+        time = step * runs[0].period
+        found.append(Moment(time, time, f"first difference in {what}", "duck", None))
+    return sorted(found, key=lambda moment: moment.start)

@@ -1,0 +1,86 @@
+"""Times the window in a process of its own, and prints JSON: `empty`, `play RECORDING` or `seek RECORDING`."""
+
+import json
+import os
+import random
+import resource
+import statistics
+import sys
+import tempfile
+import time
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QApplication
+
+from beliefscope.app.viewer import Viewer
+from beliefscope.app.window import request_opengl
+from beliefscope.app.window.main import Window
+
+
+def rate(canvas, seconds=6):
+    """Frames on the screen each second, with nothing holding them back."""
+    frames, loop = [], QEventLoop()
+    canvas.frameSwapped.connect(lambda: frames.append(time.perf_counter()))
+    QTimer.singleShot(1000 * seconds, loop.quit)
+    loop.exec()
+    return (len(frames) - 11) / (frames[-1] - frames[10])
+
+
+def shown(canvas):
+    loop = QEventLoop()
+    canvas.frameSwapped.connect(loop.quit)
+    loop.exec()
+    canvas.frameSwapped.disconnect(loop.quit)
+
+
+def empty():
+    widget = QOpenGLWidget()
+    widget.resize(1600, 900)
+    widget.frameSwapped.connect(widget.update)
+    widget.show()
+    return {"rate": rate(widget)}
+
+
+def opened(path):
+    """The window, and how long it took to open a recording in it."""
+    window = Window(Viewer())
+    window.resize(1600, 900)
+    window.show()
+    shown(window.canvas)
+    start = time.perf_counter()
+    window.viewer.tracks.open([path])
+    while not window.viewer.pointer.drawn:
+        shown(window.canvas)
+    return window, time.perf_counter() - start
+
+
+def play(path):
+    window, _ = opened(path)
+    window.timer.stop()  # it would pace the window at 60 frames a second
+    # Every frame is a sixtieth of a second on, so that each has the work of a real one.
+    window.canvas.frameSwapped.connect(lambda: window.viewer.advance(1 / 60))
+    window.viewer.playhead.looping = True
+    window.canvas.update()
+    return {"rate": rate(window.canvas)}
+
+
+def seek(path):
+    window, opening = opened(path)
+    viewer, spent = window.viewer, []
+    viewer.playhead.playing = False
+    for step in random.Random(0).sample(range(viewer.playhead.last_step), 60):
+        start = time.perf_counter()
+        with viewer.changing():
+            viewer.playhead.seek(step)
+        shown(window.canvas)
+        spent.append(time.perf_counter() - start)
+    memory = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {"open": opening, "seek": statistics.median(spent), "memory": memory}
+
+
+with tempfile.TemporaryDirectory() as os.environ["XDG_CONFIG_HOME"]:
+    request_opengl()
+    application = QApplication([])
+    print(json.dumps({"empty": empty, "play": play, "seek": seek}[sys.argv[1]](*sys.argv[2:])), flush=True)
+os._exit(0)
