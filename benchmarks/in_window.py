@@ -1,13 +1,14 @@
-"""Times the window in a process of its own, and prints JSON: `empty`, `play RECORDING` or `seek RECORDING`."""
+"""Times the window and prints JSON. It takes `empty`, `play RECORDING` or `seek RECORDING`."""
 
 import json
 import os
 import random
-import resource
+import re
 import statistics
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
@@ -75,7 +76,7 @@ def seek(path):
             viewer.playhead.seek(step)
         shown(window.canvas)
         spent.append(time.perf_counter() - start)
-    memory = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    memory = 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
     return {"open": opening, "seek": statistics.median(spent), "memory": memory}
 
 
