@@ -7,17 +7,19 @@ from beliefscope.errors import InputError, SetupError
 
 if TYPE_CHECKING:
     from beliefscope.episodes.branching import branch
+    from beliefscope.episodes.calibration import calibrate
     from beliefscope.episodes.comparison import differences
     from beliefscope.episodes.episode import run
     from beliefscope.episodes.recording import load
     from beliefscope.render.export import draw, export
 
-__all__ = ["InputError", "SetupError", "branch", "differences", "draw", "export", "load", "run"]
+__all__ = ["InputError", "SetupError", "branch", "calibrate", "differences", "draw", "export", "load", "run"]
 
 # Imported on first use, so that `import beliefscope` loads neither Numba, Qt nor OpenGL.
 _HOMES = {
     "run": "episodes.episode",
     "branch": "episodes.branching",
+    "calibrate": "episodes.calibration",
     "differences": "episodes.comparison",
     "load": "episodes.recording",
     "draw": "render.export",

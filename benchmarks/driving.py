@@ -1,40 +1,59 @@
-"""Prints the table in docs/belief.md: how the belief-fed teacher and its filter do on fresh seeds."""
+"""Prints the tables in docs/belief.md and docs/calibration.md, on seeds that played no part in tuning."""
 
-import math
+import sys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
 import beliefscope
+from beliefscope.episodes import many
 
-SEEDS = range(60_000, 60_100)
+FIRST = int(sys.argv[1]) if len(sys.argv) > 1 else 60_000
+NEAR, LAP = 0.1, 180  # m; decisions, at the speed of `kidnapped`
 
-print("| Scenario | Successes | Stops served | Collisions | Ends within 10 cm | RMSE | In 50% / 90% region |")
-print("|---|---|---|---|---|---|---|")
-for name in "stop-and-duck", "blind-corner", "lost-duckiebot":
-    count, errors, inside = Counter(), [], []
-    for seed in SEEDS:
-        run = beliefscope.run(name, seed=seed)
-        columns = run.columns
-        progress = run.period * np.maximum(0, columns["speed"] * np.cos(columns["phi"])).sum()
-        count["success"] += (
-            run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
-        )
-        count["found"] += run.last.values["position_error"] < 0.1
-        count.update(event for _, event in run.events)
-        errors += columns["position_error"].tolist()
-        for step in run:
-            belief = step.belief.belief
-            density = belief.density(np.array([step.latent.truth.position]))[0]
-            inside.append((density >= belief.summary.level50, density >= belief.summary.level90))
-    stops = count["full_stop"] + count["stop_violation"]
-    cells = (
-        f"`{name}`",
-        count["success"],
-        f"{count['full_stop']} of {stops}" if stops else "no sign",
-        count["collision_duck"] + count["other_collision"],
-        count["found"],
-        f"{100 * math.sqrt(np.mean(np.square(errors))):.1f} cm",
-        "{:.0%} / {:.0%}".format(*np.mean(inside, axis=0)),
-    )
+
+def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def tally(name, seed):
+    run = beliefscope.run(name, seed=seed)
+    columns, count = run.columns, Counter(event for _, event in run.events)
+    progress = run.period * np.maximum(0, columns["speed"] * np.cos(columns["phi"])).sum()
+    count["success"] = run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
+    count["found"] = run.last.values["position_error"] < NEAR
+    count["no fault"] = not any(finding.fault for finding in run.findings)
+    count["never lost"] = not columns["lost"].any()
+    sure = (columns["position_error"] < NEAR) & (columns["mode_mass"] > 0.9)
+    moved = next((step for step, event in run.events if event == "kidnapped"), len(run))
+    waits = [k - moved for k in range(moved, len(run) - 10) if sure[k : k + 10].all()]
+    return count, waits[0] if waits else np.inf
+
+
+row(
+    "Scenario", "Successes", "Stops served", "Collisions", "Ends within 10 cm", "Never lost", "No fault found"
+)
+row(*["---"] * 7)
+for name in "stop-and-duck", "blind-corner", "lost-duckiebot", "kidnapped":
+    counts, waits = zip(*many.each(partial(tally, name), range(FIRST, FIRST + 100)), strict=True)
+    count = sum(counts, Counter())
+    stops = count["full_stop"] + count["stop_violation"]
+    served = f"{count['full_stop']} of {stops}" if stops else "no sign"
+    crashes = count["collision_duck"] + count["other_collision"]
+    row(
+        f"`{name}`", count["success"], served, crashes, count["found"], count["never lost"], count["no fault"]
+    )
+print(
+    f"\nFound again within a lap: {np.sum(np.array(waits) <= LAP)}; median {np.median(waits):.0f} decisions\n"
+)
+
+row("Scenario", "In the 50% region", "In the 90% region", "RMSE")
+row(*["---"] * 4)
+for name in "stop-and-duck", "blind-corner", "predator-prey":
+    facts = beliefscope.calibrate(name, episodes=200, seed=FIRST).describe()
+    held = [
+        "{:.1%} ({:.1%} to {:.1%})".format(facts["coverage"][s], *facts["coverage_bands"][s])
+        for s in ("50", "90")
+    ]
+    row(f"`{name}`", *held, f"{facts['position_rmse']:.3g} {facts['length_unit']}")

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ import pytest
 import beliefscope
 from beliefscope import InputError
 from beliefscope.agents.policy import load_policy
+from beliefscope.episodes import many
+from beliefscope.episodes.findings import find
 from beliefscope.episodes.loop import simulate
 from beliefscope.sim.scenario import load_scenario
 
@@ -16,11 +19,16 @@ def rows(name, seed, **changes):
     return [record.row for record in simulate(scenario, load_policy(scenario, None, None), keep=1)][1:]
 
 
-def test_the_belief_fed_teacher_succeeds_and_serves_its_stops():
+def test_the_belief_fed_teacher_succeeds_and_its_filter_is_healthy():
     """These seeds played no part in tuning."""
-    successes, yields, events = 0, 0, Counter()
-    for seed in range(60_000, 60_100):
-        episode = rows("stop-and-duck", seed)
+    successes, yields, events, faults, inside = 0, 0, Counter(), 0, []
+    for episode in many.each(partial(rows, "stop-and-duck"), range(60_000, 60_100)):
+        columns = {
+            name: np.array([row.scalars()[name] for row in episode], float) for name in episode[0].scalars()
+        }
+        found = find(columns, [(row.step - 1, name) for row in episode for name in row.events], {})
+        faults += any(finding.fault for finding in found)
+        inside.append((columns["inside50"].mean(), columns["inside90"].mean()))
         progress = 0.2 * sum(max(0, row.values["speed"] * math.cos(row.values["phi"])) for row in episode)
         braking = np.mean([row.action == 6 for row in episode])
         successes += (
@@ -28,6 +36,11 @@ def test_the_belief_fed_teacher_succeeds_and_serves_its_stops():
         )
         yields += any(row.action == 6 and row.values["ducks_crossing"] for row in episode)
         events.update(name for row in episode for name in row.events)
+    assert (
+        faults <= 10
+        and 0.45 <= np.mean(inside, axis=0)[0] <= 0.56
+        and 0.87 <= np.mean(inside, axis=0)[1] <= 0.94
+    )
     assert successes >= 95 and yields >= 80
     assert events["passed_stop"] >= 100
     assert events["full_stop"] / (events["full_stop"] + events["stop_violation"]) >= 0.98

@@ -190,15 +190,19 @@ def test_nor_is_any_on_the_grid(grids, size):
 def assert_legible(moments, size, views):
     style = style_for(size, "dark")
     for run, time in moments:
-        scene, boxes = frame(run, time, style, Layout(views)), []
-        for layer in scene.still + scene.layers:
-            for mark in (mark for mark in layer.marks if isinstance(mark, Text) and mark.text):
-                (x, y), width = layer.camera(*mark.at), style.width(mark.text, mark.size, mark.bold)
-                box = Box(x - mark.align * width, y - 0.42 * mark.size, width, 0.9 * mark.size)
-                assert box.overlap(layer.box.inset(-1, -1)) == pytest.approx(box), mark.text
-                assert not [other for other, taken in boxes if box.overlap(taken)], mark.text
-                assert "…" not in mark.text
-                boxes.append((mark.text, box))
+        assert_scene_legible(frame(run, time, style, Layout(views)), style)
+
+
+def assert_scene_legible(scene, style):
+    boxes = []
+    for layer in scene.still + scene.layers:
+        for mark in (mark for mark in layer.marks if isinstance(mark, Text) and mark.text):
+            (x, y), width = layer.camera(*mark.at), style.width(mark.text, mark.size, mark.bold)
+            box = Box(x - mark.align * width, y - 0.42 * mark.size, width, 0.9 * mark.size)
+            assert box.overlap(layer.box.inset(-1, -1)) == pytest.approx(box), mark.text
+            assert not [other for other, taken in boxes if box.overlap(taken)], mark.text
+            assert "…" not in mark.text
+            boxes.append((mark.text, box))
 
 
 def test_any_text_is_drawn_as_text_and_kept_in_its_place(short):

@@ -223,3 +223,12 @@ def test_help_lists_every_shortcut_and_none_is_taken_twice(start, short):
     user.press("F1")
     listed = "".join(label.text() for label in user.window.findChild(QDialog).findChildren(QLabel))
     assert len(set(keys)) == len(keys) > 25 and all(f">{key}<" in listed for key in keys)
+
+
+def test_a_finding_is_a_mark_that_explains_itself(start, lost):
+    user, (split,) = start(lost), lost.findings
+    user.press("End", "Shift+Left", "Shift+Left")
+    assert user.playhead.step == split.start and split.sentence in user.window.status.text()
+    assert user.window.finding.text() == f"{split.sentence} {split.evidence}"
+    user.press("End")
+    assert not user.window.finding.isVisible()

@@ -162,7 +162,7 @@ def test_driving_by_keyboard_and_being_asked_before_it_is_lost(start, village, t
     user.will_answer("Save", tmp_path / "driven.mcap")
     user.press("Ctrl+W")
     assert (
-        not user.tracks.all
+        len(user.tracks.all) == 1
         and beliefscope.differences(driven, beliefscope.load(tmp_path / "driven.mcap")) == []
     )
 
@@ -214,12 +214,10 @@ def test_on_the_grid_a_key_is_a_step(start):
     user = start("predator-prey")
     user.press("Right", "Right", "T")
     user.settle()
-    for key in ("Left", "Return", "S"):
-        count = user.run.decisions
-        user.press(key)
-        user.until(lambda count=count: user.run.decisions > count)
+    user.press("Left", "Return", "S", "Right", "Left")  # far quicker than it plays
+    user.until(lambda: user.run.decisions == 7)
     user.qtbot.wait(400)
-    assert [row.action_name for row in user.run.rows()][3:] == ["left", "stay", "down"]
+    assert [row.action_name for row in user.run.rows()][3:] == ["left", "stay", "down", "right", "left"]
     user.press("Esc")
     assert user.viewer.runs[0].actions[:3] == user.viewer.runs[1].actions[:3]
 
@@ -234,11 +232,16 @@ def test_a_branch_appears_beside_its_original_and_can_be_overlaid(start, lost):
     user.settle()
     wanted = beliefscope.branch(lost, 20, ["brake"] * 4)
     assert beliefscope.differences(user.run, wanted) == [] and lost.path.read_bytes() == original
-    user.press("Home", "Left", "Shift+Right")
+    user.press("Space", "Home", *["Right"] * 20, "Shift+Right")
     assert user.playhead.step == 21 and "first difference in action" in user.window.status.text()
     user.expect_picture(user.viewer.runs, 4.2)
     user.click(user.window.runs.overlay, QPoint(8, 10))
     user.expect_picture(user.viewer.runs, 4.2, Layout(overlay=True))
+    user.type(user.window.scenario.fields["sensors.miss"], 0.2)
+    user.settle()
+    assert [run.header.origin for run in user.viewer.runs] == ["", "branch at 20", ""]
+    assert any("miss 0.2" in getattr(m, "text", "") for m in user.sees(""))
+    user.click(user.window.runs.remove)
     user.click(user.window.runs.remove)
     user.expect_picture(lost, 4.2)
 

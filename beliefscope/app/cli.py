@@ -1,11 +1,13 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
+import json
 import logging
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-COMMANDS = ("view", "run", "export", "info")
+COMMANDS = ("view", "run", "export", "info", "calibrate")
 SOURCE_HELP = "A recording, a scenario file, a config folder or a bundled scenario's name."
 
 
@@ -184,6 +186,47 @@ def info(
     from beliefscope.app import report
 
     report.show(report.installation() if source is None else report.source(source, in_full=as_json), as_json)
+
+
+@app.command()
+def calibrate(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            help="A scenario, or recordings to score as they are.", metavar="SOURCE...", show_default=False
+        ),
+    ],
+    episodes: Annotated[
+        int | None, _option(help="How many to simulate, from --seed on; by default 50.")
+    ] = None,
+    output: Annotated[
+        Path | None, _option("--output", "-o", help="Draw the figure: .png, .svg or .pdf.")
+    ] = None,
+    theme: Theme = None,
+    policy: Policy = None,
+    policy_input: PolicyInput = None,
+    agent: Agent = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    changes: Set = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Check that a belief's regions hold the truth as often as they claim to."""
+    from beliefscope.app import report
+    from beliefscope.episodes.calibration import calibrate
+    from beliefscope.render.calibration import calibration_figure
+    from beliefscope.render.export import Figure
+
+    figure = output and Figure(output, theme or "dark", force)
+    options = _options(changes, policy, policy_input, agent, seed, steps, particles)
+    with redirect_stdout(sys.stderr), _progress("Calibrating") as progress:
+        result = calibrate(sources, episodes=episodes, progress=progress, **options)
+    print(json.dumps(result.describe(), indent=2) if as_json else report.calibration(result))
+    if figure:
+        figure.write(partial(calibration_figure, result))
+        print(f"Wrote {output}", file=sys.stderr)
 
 
 def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:

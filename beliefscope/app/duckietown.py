@@ -7,6 +7,7 @@ from beliefscope.sim.duckietown.names import ACTIONS
 from beliefscope.sim.duckietown.scenario import Settings
 
 POLICIES = "teacher", "random"  # named here, since `agents` takes Numba to import
+TURNS = False
 DRIVING = "hold ↑ or W to go, ← → or A D to turn, and Shift to go slowly"
 
 

@@ -72,6 +72,25 @@ def change(viewer: Viewer, key: str, value: Any) -> None:
         viewer.tracks.rerun(**{key: int(value) if key == "seed" else value})
 
 
+def findings(viewer: Viewer) -> str:
+    """Those of the current run that hold at the cursor."""
+    track = None if viewer.blind else viewer.tracks.current
+    now = track.run.step_at(viewer.playhead.time) if track else 0
+    found = [each for each in (track.run.findings if track else ()) if each.start <= now <= each.end]
+    return "\n\n".join(f"{each.sentence} {each.evidence}" for each in found)
+
+
+def _measures(values: dict[str, float | None]) -> Facts:
+    inside = "50%" if values.get("inside50") == 1 else "90%" if values.get("inside90") == 1 else "neither"
+    facts = {"truth is in": f"{inside} region"} if values.get("inside90") in (0, 1) else {}
+    named = {"log_score": "log score (bits)", "surprise": "surprise (bits)", "nees": "NEES"}
+    return facts | {
+        label: f"{value:,.1f}".replace("-", "−")
+        for name, label in named.items()
+        if (value := values.get(name)) is not None
+    }
+
+
 def step(viewer: Viewer) -> dict[str, Facts]:
     """Sections about what was picked, and about the current run's step at the cursor."""
     if not viewer.tracks.current:
@@ -90,6 +109,8 @@ def step(viewer: Viewer) -> dict[str, Facts]:
     if row.events and not viewer.blind:
         done["events"] = ", ".join(row.events).replace("_", " ")
     sections[f"{LETTERS[viewer.tracks.index]}: " * several + f"Decision {row.step}"] = done
+    if not viewer.blind:
+        sections["Belief"] = _measures(row.values)
     sections["Observation"] = part("render", run.scenario.world).observed(now.observation)
     if not viewer.blind:  # rewards are read from the truth
         terms = {"total": row.reward, **row.reward_terms}

@@ -5,6 +5,7 @@ from beliefscope.sim.gridworld.plugins import MOVES
 from beliefscope.sim.gridworld.scenario import Settings
 
 POLICIES = "hunter", "flee", "random"  # named here, since `agents` takes Numba to import
+TURNS = True
 DRIVING = "arrows or W A S D move a step, and Enter stays put"
 
 

@@ -2,6 +2,7 @@
 
 import os
 import queue
+from collections import deque
 from typing import Any, NamedTuple
 
 from beliefscope.agents.policy import Percept, Policy
@@ -57,7 +58,7 @@ class Hand:
         self._actions: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._controllers, self._begun = Controllers(), False
         self._held: set[str] = set()
-        self._tapped: set[str] = set()  # a tap between two decisions must not be lost
+        self._taps: deque[set[str]] = deque()  # what was down at each press since the last decision
 
     @property
     def hint(self) -> str:
@@ -66,18 +67,25 @@ class Hand:
     def press(self, control: str) -> None:
         """One of left, right, up, down, stay and gently."""
         self._held.add(control)
-        self._tapped.add(control)
+        self._taps.append(set(self._held))
 
     def release(self, *controls: str) -> None:
         """With none named, all of them."""
         self._held -= set(controls or self._held)
 
-    def decide(self) -> None:
-        """Give the next action, unless nothing has been touched yet or the world waits for a move."""
-        on, self._tapped = self._held | self._tapped, set()
+    def decide(self, due: bool) -> None:
+        """Give the next action, unless nothing has been touched yet or the world waits for a move. In a world
+        of turns each tap is one, at once. Elsewhere the taps since the last decision count as held."""
+        if self._world.TURNS and self._taps:
+            on = self._taps.popleft()
+        elif due:
+            on = self._held.union(*self._taps)
+            self._taps.clear()
+        else:
+            return
         stick = self._controllers.read()
-        if on - {"gently"}:
-            up = (("up" in on) - ("down" in on)) * (0.4 if "gently" in on else 1)
+        up = (("up" in on) - ("down" in on)) * (0.4 if "gently" in on else 1)
+        if "stay" in on or up or ("right" in on) != ("left" in on):
             stick = Stick(("right" in on) - ("left" in on), up)
         self._begun |= stick is not None
         if self._begun and (action := self._world.steer(self._settings, stick)) is not None:

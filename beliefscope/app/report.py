@@ -49,7 +49,48 @@ def source(name: str, in_full: bool) -> dict[str, Any]:
 
 
 def show(facts: dict[str, Any], as_json: bool) -> None:
+    if not as_json and facts.get("findings"):
+        facts = {**facts, "findings": dict(map(_finding, facts["findings"]))}
     print(json.dumps(facts, indent=2) if as_json else _table(facts))
+
+
+def _finding(found: dict[str, Any]) -> tuple[str, str]:
+    steps = (
+        f"step {found['start']}"
+        if found["start"] == found["end"]
+        else f"steps {found['start']}-{found['end']}"
+    )
+    return f"{found['kind']}, {steps}", f"{found['sentence']} {found['evidence']}"
+
+
+def calibration(result: Any) -> str:
+    facts, unit = result.describe(), result.unit
+
+    def region(share: str) -> str:
+        band = facts["coverage_bands"][share]
+        return f"holds the truth {facts['coverage'][share]:.1%} of the time" + (
+            f" ({band[0]:.1%} to {band[1]:.1%})" if band else ""
+        )
+
+    table = {
+        "source": result.name,
+        "episodes": f"{facts['episodes']}, with {facts['steps']:,} steps",
+        "verdict": result.sentence,
+        "50% region": region("50"),
+        "90% region": region("90"),
+        "position RMSE": f"{facts['position_rmse']:.3g} {unit}",
+        "median NEES": facts["median_nees"] and f"{facts['median_nees']:.3g}",
+        "mean log score": f"{facts['mean_log_score']:.3g} bits",
+        "episodes with findings": facts["findings"],
+        "worst": {
+            each.label: f"90% region {each.coverage90:.0%}, RMSE {each.rmse:.3g} {unit}"
+            + "".join(f", {kind}" for kind in each.findings)
+            for each in result.worst
+        }
+        if len(result.episodes) > 1
+        else "",
+    }
+    return _table(table)
 
 
 def _table(facts: dict[str, Any], indent: str = "") -> str:

@@ -88,11 +88,14 @@ class Tracks:
             self._expect(Track(make, title, source, own), arrived)
 
     def rerun(self, **changes: Any) -> None:
-        """Simulate the current run again with other options, and stay at the same moment."""
+        """Simulate the current run again with other options, and stay at the same moment. That would undo a
+        branch, so a branch stays beside the new run."""
         old = self.all[self.index]
+        going = [] if old.run.header.origin and not old.run.header.by_hand else [old]
+        self._check_room(1 - len(going))
         # A change that is still on its way must not be undone by the next.
         base = next((track for track in self.coming if track.source == old.source), old)
-        if not self._clear_the_way([old]):
+        if not self._clear_the_way(going):
             return
         header, options = old.run.header, {**base.options, **changes}
         options["overrides"] = {**base.options.get("overrides", {}), **changes.get("overrides", {})}
@@ -101,7 +104,7 @@ class Tracks:
         elif header.origin and options.get("policy") in (None, HAND):
             options["policy"] = header.scenario.settings.default_policy if header.by_hand else header.policy
         track = Track(partial(prepare, old.source, **options), "Simulating", old.source, options)
-        self._expect(track, lambda track: self._place(track, [old]))
+        self._expect(track, lambda track: self._place(track, going))
 
     def branching_step(self) -> int:
         """The current run's step at the cursor; or, once it has ended, the last from which it acted."""
@@ -129,13 +132,15 @@ class Tracks:
         self._expect(Track(make, "Branching", old.source, old.options, step, hand), self._branched)
 
     def drive(self, blind: bool) -> None:
-        """Start the current run's scenario again, by hand."""
+        """Start the current run's scenario again, by hand: beside it, or in place of an earlier attempt."""
         old = self.all[self.index]
-        if not self._clear_the_way([old]):
+        going = [old] if old.hand else []
+        self._check_room(1 - len(going))
+        if not self._clear_the_way(going):
             return
 
         def arrived(track: Track) -> None:
-            self._place(track, [old])
+            self._place(track, going)
             self._playhead.rewind()
 
         hand = Hand(old.run.scenario, 0, blind)
@@ -147,9 +152,12 @@ class Tracks:
             self.all[self.index].stop()
 
     def remove(self) -> None:
-        if self._clear_the_way([self.all[self.index]]):
-            self.all = [track for track in self.all if track is not self.current]
-            self.index = max(0, self.index - 1)
+        if self._clear_the_way([track := self.all[self.index]]):
+            self._drop(track)
+
+    def _drop(self, track: Track) -> None:
+        self.all = [each for each in self.all if each is not track]
+        self.index = max(0, self.index - 1)
 
     def cancel(self, job: Job) -> None:
         """A run that is shown keeps the steps that it has."""
@@ -170,7 +178,9 @@ class Tracks:
         for track in self.all:
             if not track.settled and track.collect():
                 self._messages.error = track.job.error or self._messages.error
-                if not track.run.complete:
+                if track.hand and track.hand.step == track.first and len(self.all) > 1:  # nothing was driven
+                    self._drop(track)
+                elif not (track.run.complete or track.run.header.by_hand):
                     self._messages.notice = f"{track.run.name} stops before its episode ended."
 
     def close(self) -> bool:
@@ -184,7 +194,7 @@ class Tracks:
 
     def _check_room(self, more: int) -> None:
         if len(self.all) + more > MAX_RUNS:
-            raise InputError(f"At most {MAX_RUNS} runs can be shown together.")
+            raise InputError(f"At most {MAX_RUNS} runs can be shown together. Close one first.")
 
     def _clear_the_way(self, going: list[Track]) -> bool:
         """Stop what new runs would have to wait for, if the user agrees to lose what is going."""

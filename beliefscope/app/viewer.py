@@ -135,10 +135,12 @@ class Viewer:
         """Back out of whatever is uppermost."""
         if self.tracks.hand:
             self.tracks.stop_driving()
+        elif self.messages.error:
+            self.messages.error = ""
         elif self.job:
             self.cancel()
         else:
-            self.messages.error, self.pointer.pick = "", None
+            self.pointer.pick = None
             self.panes.change(only=None)
 
     def advance(self, seconds: float) -> None:
@@ -152,14 +154,16 @@ class Viewer:
             self.outputs.collect()
             self._fit()
             playhead.advance(seconds * had_runs)
-            due = playhead.playing and playhead.time + LEAD * playhead.speed >= playhead.duration
+            hand = tracks.hand
             if (
-                due
-                and tracks.hand
-                and tracks.hand.step == self.runs[0].decisions
+                hand
+                and playhead.playing
+                and hand.step == self.runs[0].decisions
                 and not self.runs[0].complete
             ):
-                tracks.hand.decide()
+                hand.decide(due=playhead.time + LEAD * playhead.speed >= playhead.duration)
+                if hand.step > self.runs[0].decisions:  # quick taps must not leave the picture behind
+                    playhead.start_at(max(playhead.time, playhead.duration - LEAD), playing=True)
 
     def close(self) -> bool:
         """Stop all work, unless the user would rather keep a run. Returns whether it did."""

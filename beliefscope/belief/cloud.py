@@ -1,6 +1,5 @@
 """A belief over a pose, as plain data: weighted particles and what was summarised from them."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +8,7 @@ import numpy as np
 from beliefscope.files import Data
 
 MAX_MODES = 12
+SHARES = (*(n / 20 for n in range(1, 20)), 0.99)  # of the weight, in the regions that are scored
 GRID = 96
 # The density over one group of particles, on a grid that lies along the group's own axes.
 PATCH = np.dtype(
@@ -24,7 +24,7 @@ PARTICLE = np.dtype([("position", "<f4", (2,)), ("heading", "<f4"), ("weight", "
 
 class Mode(Data):
     position: tuple[float, float]
-    heading: float
+    heading: float | None
     mass: float
     spread: float  # m: the root mean square distance of its weight from its mean
 
@@ -32,12 +32,22 @@ class Mode(Data):
 class Summary(Data):
     """Always of the whole cloud, even where only a sample of it is kept."""
 
-    particles: int
-    effective_size: float
+    particles: int  # 0 for a belief that was given as a density
+    effective_size: float | None
     modes: tuple[Mode, ...]  # heaviest first; never empty
     radius90: float  # m around the heaviest mode that holds 90% of the weight
-    level50: float  # the 50% region is where the density is at least this
-    level90: float
+    levels: tuple[float, ...]  # for each of SHARES: its region is where the density is at least this
+    entropy: float  # bits, of the position in metres
+    mean: tuple[float, ...]  # of the position, and of the heading if there is one
+    covariance: tuple[tuple[float, ...], ...]
+
+    @property
+    def level50(self) -> float:
+        return self.levels[SHARES.index(0.5)]
+
+    @property
+    def level90(self) -> float:
+        return self.levels[SHARES.index(0.9)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,18 +70,6 @@ class Belief:
             "particles": self.summary.particles,
             "particles_kept": len(self.particles),
             "length_unit": "m",
-        }
-
-    def diagnostics(self, truth: Any) -> dict[str, float]:
-        """Scalars that summarise it and compare it with a truth that has a `pose` and a `position`."""
-        summary, mode = self.summary, self.summary.modes[0]
-        pose = zip(type(truth.pose).model_fields, (*mode.position, mode.heading), strict=True)
-        return {
-            **{f"belief_{axis}": value for axis, value in pose},
-            "position_error": math.dist(truth.position, mode.position),
-            "radius90": summary.radius90,
-            "effective_size": summary.effective_size,
-            "modes": len(summary.modes),
         }
 
     def area(self, level: float) -> float:

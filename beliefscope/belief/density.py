@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.belief.cloud import GRID, MAX_MODES, PARTICLE, PATCH, Mode, Summary
+from beliefscope.belief.cloud import GRID, MAX_MODES, PARTICLE, PATCH, SHARES, Mode, Summary
 from beliefscope.belief.particles import effective_size, systematic
 from beliefscope.jit import entry
 
@@ -46,19 +46,30 @@ def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summ
             heading, spread = math.remainder(heading, math.tau), math.sqrt(moments[2] + moments[4])
             modes.append(Mode(position=(x, y), heading=heading, mass=own.sum(), spread=spread))
 
-    # A level is set by the unsmoothed weight that it takes in, so smoothing cannot inflate a region.
-    densities, mass = (np.concatenate(arrays, axis=None) for arrays in zip(*binned, strict=True))
-    level50, level90 = -_quantiles(-densities[mass > 0], mass[mass > 0], (0.5, 0.9))
-    x, y = modes[0].position
+    (x, y), heading = modes[0].position, modes[0].heading or 0.0
+    mean, covariance = np.empty(3), np.empty((3, 3))
+    _pose_moments(poses, weights, x, y, heading, mean, covariance)
     summary = Summary(
         particles=len(weights),
         effective_size=effective_size(weights),
         modes=tuple(modes),
-        radius90=math.sqrt(_quantiles((poses[0] - x) ** 2 + (poses[1] - y) ** 2, weights, (0.9,))[0]),
-        level50=level50,
-        level90=level90,
+        radius90=math.sqrt(quantiles((poses[0] - x) ** 2 + (poses[1] - y) ** 2, weights, (0.9,))[0]),
+        mean=tuple(mean),
+        covariance=tuple(map(tuple, covariance)),
+        **regions(binned),
     )
     return summary, patches, groups[0]
+
+
+def regions(binned: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
+    """The levels and the entropy, from each patch's density and unsmoothed weight at its nodes.
+
+    A level is set by the unsmoothed weight that it takes in, so smoothing cannot inflate a region.
+    """
+    densities, mass = (np.concatenate(arrays, axis=None) for arrays in zip(*binned, strict=True))
+    densities, mass = densities[mass > 0], mass[mass > 0]
+    entropy = -np.einsum("i,i", mass, np.log2(densities.astype(float).clip(1e-30))) / mass.sum()
+    return {"levels": (-quantiles(-densities, mass, SHARES)).clip(1e-30).tolist(), "entropy": entropy}
 
 
 def pack(poses: np.ndarray, weights: np.ndarray, limit: float = math.inf, key: int = 0) -> np.ndarray:
@@ -70,7 +81,7 @@ def pack(poses: np.ndarray, weights: np.ndarray, limit: float = math.inf, key: i
     return particles
 
 
-def _quantiles(values: np.ndarray, weights: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
+def quantiles(values: np.ndarray, weights: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
     order = np.argsort(values)
     # The allowance keeps a share that is met exactly from depending on how its sum was rounded.
     reached = np.searchsorted(np.cumsum(weights[order]), np.subtract(shares, 1e-9))
@@ -86,10 +97,15 @@ def _group(poses: np.ndarray, weights: np.ndarray, cell: float) -> np.ndarray:
     cells = (
         (np.floor(poses[1] / cell) - first[1]) * columns + (np.floor(poses[0] / cell) - first[0])
     ).astype(int)
-    mass = np.bincount(cells, weights, rows * columns)
-    labels, queue = np.zeros((2, len(mass)), np.int64)
-    _flood(mass, columns, min(CORE_MASS, mass.max() / 5) * (1 - 1e-9), labels, queue)
-    return labels[cells]
+    mass = np.bincount(cells, weights, rows * columns).reshape(rows, columns)
+    return pieces(mass, min(CORE_MASS, mass.max() / 5) * (1 - 1e-9)).ravel()[cells]
+
+
+def pieces(mass: np.ndarray, core: float) -> np.ndarray:
+    """For a grid with an empty border, each cell's group, from 1."""
+    labels, queue = np.zeros((2, mass.size), np.int64)
+    _flood(mass.ravel(), mass.shape[1], core, labels, queue)
+    return labels.reshape(mass.shape)
 
 
 @entry
@@ -169,6 +185,31 @@ def _moments(poses: np.ndarray, weights: np.ndarray) -> tuple[float, float, floa
         dx, dy = poses[0, i] - x, poses[1, i] - y
         xx, xy, yy = xx + weights[i] * dx * dx, xy + weights[i] * dx * dy, yy + weights[i] * dy * dy
     return x, y, xx / total, xy / total, yy / total
+
+
+@entry
+def _pose_moments(
+    poses: np.ndarray,
+    weights: np.ndarray,
+    x: float,
+    y: float,
+    heading: float,
+    mean: np.ndarray,
+    covariance: np.ndarray,
+) -> None:
+    """Of whole poses, measured from one near their mean, so that each heading goes the short way round."""
+    a = b = c = aa = ab = ac = bb = bc = cc = 0.0
+    for i in range(len(weights)):
+        dx, dy, turn, w = poses[0, i] - x, poses[1, i] - y, poses[2, i] - heading, weights[i]
+        turn -= math.tau * np.rint(turn * (1 / math.tau))
+        a, b, c = a + w * dx, b + w * dy, c + w * turn
+        aa, ab, ac = aa + w * dx * dx, ab + w * dx * dy, ac + w * dx * turn
+        bb, bc, cc = bb + w * dy * dy, bc + w * dy * turn, cc + w * turn * turn
+    mean[0], mean[1], mean[2] = x + a, y + b, heading + c
+    covariance[0, 0], covariance[1, 1], covariance[2, 2] = aa - a * a, bb - b * b, cc - c * c
+    covariance[0, 1] = covariance[1, 0] = ab - a * b
+    covariance[0, 2] = covariance[2, 0] = ac - a * c
+    covariance[1, 2] = covariance[2, 1] = bc - b * c
 
 
 @entry

@@ -7,22 +7,32 @@ import numpy as np
 
 from beliefscope.belief import density
 from beliefscope.belief.cloud import Belief
-from beliefscope.belief.particles import Binding, ParticleFilter, draw_all, move_all
+from beliefscope.belief.particles import (
+    OUTSIDE_PRIOR,
+    Binding,
+    Expected,
+    ParticleFilter,
+    draw_all,
+    move_all,
+    systematic,
+)
 from beliefscope.jit import kernel, parallel_entry
 from beliefscope.sim.duckietown import sensors
 from beliefscope.sim.duckietown.lanes import beside_lane, forward, lanes_under
-from beliefscope.sim.duckietown.model import MOVER, ROBOT, Model, States
+from beliefscope.sim.duckietown.model import MOVER, OUTCOME, ROBOT, Model, States
 from beliefscope.sim.duckietown.motion import advance, set_off
+from beliefscope.sim.duckietown.names import FEATURE_NEEDS, FEATURES
 from beliefscope.sim.duckietown.records import DuckBelief, Estimates, Observation, Place, Pose
-from beliefscope.sim.duckietown.spawn import PLAUSIBLE, WITHIN_LIMITS, judge_start, start_tiles
+from beliefscope.sim.duckietown.spawn import PLAUSIBLE, WITHIN_LIMITS, judge_start, start_tiles, unconfined
 from beliefscope.sim.duckietown.transition import read_state
 from beliefscope.sim.duckietown.world import NO_PATH, NO_TAPE, World, mover_of, projection
 from beliefscope.sim.random import Stream, fold, normals, stream_key, uniform
+from beliefscope.sim.records import Record
 from beliefscope.sim.scenario import Scenario
 
 MODE_GAP = 0.05  # m
 DUCK_STEP = 0.02  # m per tick, so every place that a duck can be is a multiple of it from its start
-OUTSIDE_PRIOR = -1000.0  # a log weight: negligible, but finite in case no draw falls inside
+FEATURE_SAMPLE = 400  # particles that are read for the features' intervals
 
 # No sensor is taken to be better than this. With exact sensors no particle would ever match a reading.
 SENSOR_FLOORS = {
@@ -47,7 +57,7 @@ class Assumptions(NamedTuple):
     things: np.ndarray
     movers: np.ndarray
     starts: np.ndarray  # boxes (x from, x to, z from, z to, heading or nan), equally likely to hold the start
-    blank: np.ndarray  # one ROBOT at rest
+    blank: np.ndarray  # one ROBOT at rest; or none, to change only the pose of a particle that is under way
     no_tape: np.ndarray
     no_path: np.ndarray
 
@@ -55,6 +65,15 @@ class Assumptions(NamedTuple):
 @kernel
 def _model(assumed: Assumptions) -> Model:
     return Model(assumed.rules, assumed.tiles, assumed.lanes, assumed.things, assumed.movers)
+
+
+@kernel
+def _wait(rules: Record, duck: Record, start: Record, across: bool) -> None:
+    """Stand a duck at one end of its walk."""
+    walked = across * DUCK_STEP * (math.floor(rules["walk_distance"] / DUCK_STEP) + 1)
+    duck["x"] = duck["start_x"] = start["x"] + walked * start["fx"]
+    duck["z"] = duck["start_z"] = start["z"] + walked * start["fz"]
+    duck["step"], duck["active"] = -start["step"] if across else start["step"], False
 
 
 @kernel
@@ -72,11 +91,15 @@ def _draw(assumed: Assumptions, particles: States, i: int, seen: np.ndarray, key
         allowed = judge_start(model, x, z, heading) == PLAUSIBLE + WITHIN_LIMITS
     elif math.isnan(heading):
         heading, allowed = 0.0, False
-    particles.robots[i] = assumed.blank[0]
+    if len(assumed.blank):
+        particles.robots[i] = assumed.blank[0]
     robot, movers = particles.robots[i], particles.movers[i]
     robot["x"], robot["z"], robot["heading"] = x, z, heading
     for k in range(len(movers)):
-        movers[k] = assumed.movers[k]
+        if len(assumed.blank):
+            movers[k] = assumed.movers[k]
+        elif movers[k]["step"] != 0:  # a filter that was lost has also lost track of which side a duck is on
+            _wait(rules, movers[k], assumed.movers[k], uniform(key, 5 + k) < 0.5)
     if not allowed:
         return OUTSIDE_PRIOR
     fx, fz = forward(heading)
@@ -115,22 +138,19 @@ def _move_all(model: Any, particles: Any, log_weights: Any, command: Any, seen: 
     move_all(_move, model, particles, log_weights, command, seen, key)
 
 
-def _assumptions(world: World, scenario: Scenario) -> Assumptions:
+def _assumptions(world: World, scenario: Scenario, anywhere: bool) -> Assumptions:
     own, town, model = scenario.settings.filter, scenario.map, world.model
-    rules, things = model.rules.copy(), model.things.copy()
+    rules, things = model.rules.copy(), model.things
     for name, floor in {**SENSOR_FLOORS, "wheel_slip": own.min_slip}.items():
         rules[name] = max(floor, rules[name][0])
     rules["miss"] = min(0.999, rules["miss"][0])
     rules["position_jitter"] = own.position_jitter * math.sqrt(scenario.settings.period)
     rules["duck_surprise"] = own.duck_surprise
 
-    anywhere = own.prior == "anywhere"
     tiles = town.drivable() if anywhere else start_tiles(world.settings.environment, town)
     starts = np.array([(i, i + 1, j, j + 1, math.nan) for i, j in tiles]) * town.tile_size
     if anywhere:
-        rules["x_min"] = rules["z_min"] = -math.inf
-        rules["x_max"] = rules["z_max"] = math.inf
-        things["clearance"] = 0
+        rules, things = unconfined(model._replace(rules=rules))[::3]
     elif town.start_pose:
         x, z, starts[:, 4] = town.start_pose
         starts[:, :4] = starts[:, [0, 0, 2, 2]] + (x, x, z, z)
@@ -154,7 +174,17 @@ class Tracker:
         def allocate(count: int) -> States:
             return States(np.empty(count, ROBOT), np.empty((count, movers), MOVER))
 
-        binding = Binding(_assumptions(self._world, scenario), allocate, _draw_all, _move_all)
+        assumed = _assumptions(self._world, scenario, own.prior == "anywhere")
+        anywhere = _assumptions(self._world, scenario, True)._replace(blank=np.zeros(0, ROBOT))
+        # A robot that is under way may be further from its lane than one that starts.
+        anywhere.rules["spawn_max_abs_d"] = anywhere.rules["spawn_max_abs_phi"] = math.inf
+        anywhere.rules["accept_start_angle_deg"] = max(45, anywhere.rules["accept_start_angle_deg"][0])
+        anywhere.rules["spawn_min_route_alignment"] = 0
+
+        def expect(seen: np.ndarray) -> Expected:
+            return Expected(*sensors.expected_fit(assumed.rules[0], seen))
+
+        binding = Binding(assumed, allocate, _draw_all, _move_all, expect, anywhere if own.reseed else None)
         self.filter = ParticleFilter(
             binding, own.particles, own.resample_below, self._key, sensors.pack(observation)
         )
@@ -162,6 +192,14 @@ class Tracker:
 
     def update(self, command: np.ndarray, observation: Observation) -> None:
         self.filter.update(command[0], sensors.pack(observation))
+
+    @property
+    def surprise(self) -> float:
+        return self.filter.surprise
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return self.filter.events
 
     def belief(self, keep: float) -> Belief:
         """Summarise the cloud, keeping at most that many particles. Call it once per decision, since it
@@ -184,9 +222,33 @@ class Tracker:
 
         bots = tuple(Pose(**vars(mover_of(bot))) for bot in np.delete(movers[0], self._ducks))
         estimates = Estimates(
-            ducks=tuple(ducks), duckiebots=bots, projection=projection(self._estimate.outcome)
+            ducks=tuple(ducks),
+            duckiebots=bots,
+            projection=projection(self._estimate.outcome),
+            intervals=tuple(self._intervals()),
         )
         return Belief(summary, patches, density.pack(poses, weights, keep, self._key), estimates)
+
+    def _intervals(self) -> list[tuple[float, float] | None]:
+        """The middle 90% of each feature, among all the particles in which it means something."""
+        picks = systematic(self.filter.weights, FEATURE_SAMPLE, self._key)
+        outcomes = np.zeros(FEATURE_SAMPLE, OUTCOME)
+        read_state(
+            self._world.model,
+            States(*(array.take(picks, 0) for array in self.filter.particles)),
+            False,
+            outcomes,
+        )
+        values = outcomes["quantities"].T.copy()
+        for k, needed in FEATURE_NEEDS.items():
+            values[k, values[needed] == 0] = math.inf
+        values.sort()
+        return [
+            (row[int(0.05 * count)], row[math.ceil(0.95 * count) - 1]) if count and kind != "memory" else None
+            for row, count, (_, _, kind) in zip(
+                values, np.isfinite(values).sum(axis=1).tolist(), FEATURES, strict=True
+            )
+        ]
 
 
 def _duck(

@@ -1,11 +1,14 @@
 """The exact filter for a finite set of states. Like the particle filter, it knows no world."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from beliefscope.jit import driver
+
+LEAST_CHANCE = math.exp(-40)  # so that surprise is finite
 
 
 @driver
@@ -23,12 +26,18 @@ class ExactFilter:
 
     def __init__(self, model: Any, spread: Callable[..., None], prior: np.ndarray) -> None:
         self._model, self._spread, self.weights = model, spread, prior / prior.sum()
+        self.surprise, self.events = 0.0, tuple[str, ...]()  # as for the particle filter
 
     def update(self, action: Any, allowed: np.ndarray, fallback: np.ndarray) -> None:
         """If the model gave the observation no chance, the belief starts again, evenly over `fallback`."""
         after = np.zeros_like(self.weights)
         self._spread(self._model, self.weights, after, action)
         after *= allowed
-        if after.sum() < 1e-300:
+        chance = after.sum()
+        self.surprise, self.events = (
+            abs(math.log(max(chance, LEAST_CHANCE))),
+            ("unexplained",) * bool(chance < 1e-300),
+        )
+        if self.events:
             after[fallback] = 1.0
         self.weights = after / after.sum()

@@ -11,11 +11,18 @@ from beliefscope.files import Data
 CERTAIN = 1 - 1e-6
 
 
+class GridMode(Data):
+    position: tuple[int, int]  # its likeliest cell
+    mass: float
+
+
 class GridSummary(Data):
     size: int
     names: tuple[str, ...]  # one for each grid
     about: tuple[str, ...]  # those that the heat map and the diagnostics cover
     particles: int | None  # for each agent; None if the belief is exact
+    effective_size: float | None = None  # the least of the agents'
+    modes: tuple[GridMode, ...] = ()  # the separate pieces of the 90% region, heaviest first
 
 
 def credible(probabilities: np.ndarray, share: float) -> np.ndarray:
@@ -64,18 +71,4 @@ class GridBelief:
             "particles": self.summary.particles,
             "filter": "particles" if self.summary.particles else "exact, for each agent alone",
             "length_unit": "cell",
-        }
-
-    def diagnostics(self, truth: Any) -> dict[str, float]:
-        """Scalars that summarise it and compare it with a truth that has `cells` by name."""
-        grids, cells, region = self.grids, truth.cells, credible(self.heat, 0.9)
-        likeliest = {
-            name: divmod(int(grids[name].argmax()), self.summary.size)[::-1] for name in self.summary.about
-        }
-        errors = [np.hypot(*np.subtract(cell, cells[name])) for name, cell in likeliest.items()]
-        return {
-            "entropy": self.entropy(),
-            "region90": float(region.sum()),
-            "inside90": float(np.mean([region[cells[name][::-1]] for name in self.shown] or 1)),
-            "position_error": float(np.mean(errors or 0)),
         }

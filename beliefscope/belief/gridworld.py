@@ -10,7 +10,8 @@ import numpy as np
 
 from beliefscope.belief.exact import ExactFilter, spread_all
 from beliefscope.belief.grid import GridBelief, GridSummary
-from beliefscope.belief.particles import Binding, ParticleFilter, draw_all, move_all
+from beliefscope.belief.measures import with_modes
+from beliefscope.belief.particles import Binding, ParticleFilter, draw_all, effective_size, move_all
 from beliefscope.errors import InputError
 from beliefscope.jit import entry, kernel, parallel_entry
 from beliefscope.sim.gridworld.model import build_model
@@ -170,12 +171,27 @@ class Tracker:
         grids[grids < 1e-12] = 0  # what refuted particles leave
         about = [name for name in names if name == self._settings.agent.about]
         about = about or [name for name in names if is_predator(name) != is_predator(me)] or list(names)
+        sizes = [
+            effective_size(own.weights) for own in self.filters.values() if isinstance(own, ParticleFilter)
+        ]
         summary = GridSummary(
-            size=self._size, names=names, about=tuple(about), particles=self._settings.filter.particles
+            size=self._size,
+            names=names,
+            about=tuple(about),
+            particles=self._settings.filter.particles,
+            effective_size=min(sizes, default=None),
         )
-        return GridBelief(
-            summary, grids.ravel(), lying, Estimates(name=me, cell=self._last.cell, captured=tuple(captured))
-        )
+        estimates = Estimates(name=me, cell=self._last.cell, captured=tuple(captured))
+        return with_modes(GridBelief(summary, grids.ravel(), lying, estimates))
+
+    @property
+    def surprise(self) -> float:
+        return sum(own.surprise for own in self.filters.values())
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        """Either filter starts again from the cells that fit, when nothing that it held does."""
+        return ("unexplained", "reseeded") * any(own.events for own in self.filters.values())
 
     def _habit(self, name: str) -> np.ndarray:
         settings, opposed = self._settings, is_predator(name) != is_predator(self._last.name)

@@ -13,6 +13,7 @@ from beliefscope.episodes.recording import Run, check_run
 from beliefscope.episodes.steps import Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import Data
+from beliefscope.worlds import part
 
 
 def prepare_branch(
@@ -30,10 +31,12 @@ def prepare_branch(
     if not (isinstance(step, Integral) and 0 <= step <= last):
         raise InputError(f"step: this run can branch at steps 0 to {last}, not at {step!r}.")
     if isinstance(actions, str) or not hasattr(actions, "__iter__"):
-        raise InputError(f"actions: should be a list, with one for each decision, such as [{actions!r}].")
+        raise InputError("actions: should be a list, with one for each decision, such as ['brake'].")
     if output is not None and Path(output).resolve() == run.path.resolve():
         raise InputError(f"{output}: is the run that is being branched. Give the branch another name.")
-    actions = list(actions)
+    actions, world = list(actions), part("sim", run.scenario.world, "world").World(run.scenario)
+    for action in actions:
+        world.command(action)
     if not isinstance(policy, Policy):
         policy = policy_after(run, run.scenario, policy, policy_input, optional=bool(actions))
     warned = False

@@ -1,9 +1,9 @@
 """Where runs part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from beliefscope.episodes.recording import Run, check_run
 from beliefscope.errors import InputError
@@ -39,6 +39,31 @@ def _differences(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> tuple[Diffe
         return (Difference(len(shared), "length"),) * (len(shared) < max(lengths))
     acted = next((k for k in shared if any(run.actions[k] != first.actions[k] for run in others)), step)
     return (Difference(step, _what(runs, step)), *[Difference(acted, "action")] * (acted > step))
+
+
+@lru_cache(maxsize=2)
+def own_settings(runs: tuple[Run, ...]) -> list[list[str]]:
+    """For each run, its values of the first two settings on which runs of one scenario disagree."""
+    flat = [dict(_flattened(run.scenario.settings.model_dump(exclude={"seed"}))) for run in runs]
+    keys = dict.fromkeys(
+        key for each in flat for key in each if any(other.get(key) != each[key] for other in flat)
+    )
+    named = list(keys)[:2] if len({run.scenario.name for run in runs}) == 1 else []
+    return [
+        [
+            f"{key.removeprefix('sensors.').removeprefix('filter.')} {each[key]}"
+            for key in named
+            if key in each
+        ]
+        for each in flat
+    ]
+
+
+def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        yield from (
+            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        )
 
 
 def _what(runs: Sequence[Run], index: int) -> str:

@@ -135,7 +135,7 @@ def read_header(stream: BinaryIO, where: object) -> tuple[Header, int]:
         module = part("sim", world, "scenario")
         settings = validate(module.Settings, json.loads(about["settings"]), where)
         scenario = Scenario(about["name"], settings, validate(module.Map, json.loads(about["map"]), where))
-        made = about["fingerprint"], about["policy"], about["policy_input"], about.get("origin", "")
+        made = about["fingerprint"], about["policy"], about["policy_input"], about["origin"]
         return Header(scenario, *made), end
     except InputError:
         raise

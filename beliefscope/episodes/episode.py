@@ -47,12 +47,16 @@ class Episode:
             self.path = Path(output)
             check_output(self.path, force)
 
-    def record(self) -> Iterator[int]:
-        """Simulate, yielding each step's number once it is in the file."""
+    def simulate(self) -> Iterator[Record]:
+        """Each step, with nothing written."""
         # Imported here, so that opening a recording never loads Numba.
         from beliefscope.episodes.loop import simulate
 
-        records = simulate(self.header.scenario, self._policy, self._keep)
+        return simulate(self.header.scenario, self._policy, self._keep)
+
+    def record(self) -> Iterator[int]:
+        """Simulate, yielding each step's number once it is in the file."""
+        records = self.simulate()
         # A bad start or a broken policy leaves no file. A temporary one is shown before anyone acts.
         first = list(itertools.islice(records, 1 + self._named))
         # An old file gives way only to a whole episode. A new name is written directly, to outlast a crash.

@@ -1,9 +1,11 @@
 """The step loop: state, observation, belief, action."""
 
 import itertools
+import math
 from collections.abc import Iterator
 
 from beliefscope.agents.policy import Percept, Policy
+from beliefscope.belief.measures import measure
 from beliefscope.episodes.steps import Record, Row
 from beliefscope.errors import InputError
 from beliefscope.sim.scenario import Scenario
@@ -21,7 +23,8 @@ def simulate(scenario: Scenario, policy: Policy, keep: float) -> Iterator[Record
     for step in itertools.count():
         truth, outcome, belief = world.truth(state), world.outcome(state, action), tracker.belief(keep)
         total += outcome.reward
-        scalars = {**vars(outcome), "values": outcome.values | belief.diagnostics(truth)}
+        values = outcome.values | measure(belief, truth) | {"surprise": tracker.surprise / math.log(2)}
+        scalars = {**vars(outcome), "values": values, "events": outcome.events + tracker.events}
         row = Row(**scalars, step=step, time=round(step * scenario.settings.period, 9), total_reward=total)
         yield Record(row, truth, observation, belief)
         if outcome.terminated or outcome.truncated:

@@ -16,6 +16,7 @@ import numpy as np
 
 from beliefscope.episodes import container
 from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
+from beliefscope.episodes.findings import Finding, find
 from beliefscope.episodes.steps import Row
 from beliefscope.errors import InputError
 from beliefscope.files import finished
@@ -49,6 +50,7 @@ class Run(Sequence[Step]):
         self._scalars: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._offsets = array("q")  # two per step
         self._recent: dict[int, Step] = {}
+        self._findings: tuple[int, list[Finding]] = 0, []  # and of how many steps
         if not self.refresh():
             raise InputError(f"{path}: holds no readable step. It was cut short at the start, or is damaged.")
 
@@ -85,6 +87,13 @@ class Run(Sequence[Step]):
     def complete(self) -> bool:
         """Whether the recording reaches the end of its episode."""
         return self.last.terminated or self.last.truncated
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Where the filter was in trouble, in order."""
+        if self._findings[0] != len(self):
+            self._findings = len(self), find(self.columns, self.events, self[0].belief.belief.describe())
+        return self._findings[1]
 
     def __len__(self) -> int:
         return len(self._offsets) // 2
@@ -157,6 +166,7 @@ class Run(Sequence[Step]):
             **self[0].belief.belief.describe(),
             "position_rmse": float(np.sqrt(np.mean(self.columns["position_error"] ** 2))),
             "final_position_error": self.last.values["position_error"],
+            "findings": [finding._asdict() for finding in self.findings],
         }
 
     def _block(self, offset: int) -> bytes:

@@ -16,7 +16,18 @@ from beliefscope.render.style import Style, Theme, faded
 from beliefscope.worlds import part
 
 Tick = tuple[float, str]
-TITLES = {"total_reward": "Return", "effective_size": "Effective sample size"}
+TITLES = {
+    "total_reward": "Return",
+    "effective_size": "Effective sample size",
+    "heading_error": "Heading error (rad)",
+    "inside50": "Truth in the 50% region",
+    "inside90": "Truth in the 90% region",
+    "log_score": "Log score (bits)",
+    "nees": "NEES",
+    "entropy": "Entropy (bits)",
+    "mode_mass": "Mass of the heaviest mode",
+    "surprise": "Surprise (bits)",
+}
 
 
 class Chart(NamedTuple):
@@ -77,7 +88,7 @@ def _plotted(
                 marks=[*chart.marks, Lines(dashes, style.theme.duck, 1.5, name="difference")],
                 keys=[*chart.keys, Key("dashes", style.theme.duck, "first difference")],
             )
-        pairs.append(_layers(chart, duration, style.snap(cell), style))
+        pairs.append(axes(chart, duration, style.snap(cell), style))
     return tuple(zip(*pairs, strict=True))
 
 
@@ -87,8 +98,8 @@ def columns(count: int, box: Box) -> int:
     return 1 + (count > 4) if box.w <= 1.5 * box.h or box.h > 500 else math.ceil(count / rows)
 
 
-def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Layer, Layer]:
-    """A chart's card with its axes, and its plot."""
+def axes(chart: Chart, duration: float, box: Box, style: Style, unit: str = " s") -> tuple[Layer, Layer]:
+    """A chart's card with its axes, and its plot. It runs from 0 to `duration` of that unit."""
     theme, y = style.theme, box.y + 22
     title = style.shorten(chart.title, box.w - 2 * PAD, BODY, True)
     marks: list[Mark] = [card(box, style), Text((box.x + PAD, y), title, theme.ink, BODY, bold=True)]
@@ -119,7 +130,7 @@ def _layers(chart: Chart, duration: float, box: Box, style: Style) -> tuple[Laye
             above = y
     step = round_down(duration / max(1.0, plot.w / 170))
     for n in range(int(duration / step + 1e-6) + 1):
-        x, text = camera(n * step, 0)[0], f"{n * step:g} s"
+        x, text = camera(n * step, 0)[0], f"{n * step:g}{unit}"
         marks.append(Lines([(x, plot.bottom), (x, plot.bottom + 5)], theme.rule))
         if x + style.width(text, SMALL) / 2 < box.right - 4:
             marks.append(Text((x, plot.bottom + 17), text, theme.soft_ink, SMALL, 0.5))
@@ -156,6 +167,12 @@ def series(run: Run, values: Any, color: Color, name: str) -> Lines:
     return Lines(segments[np.isfinite(segments).all(axis=(1, 2))], color, 1.8, name=name)
 
 
+def round_ticks(low: float, high: float, least: int = 2) -> list[Tick]:
+    step = round_down((high - low) / least)
+    numbers = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return [(n * step, f"{n * step:,.6g}".replace("-", "−")) for n in numbers]
+
+
 def title_of(world: str, name: str) -> str:
     own = {**TITLES, **part("render", world).TITLES}
     return str(own.get(name, name.replace("reward_", "reward: ").replace("_", " ").capitalize()))
@@ -168,13 +185,13 @@ def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
     low, high = (known.min(), known.max()) if len(known) else (0, 0)
     low, high = (low - 1, high + 1) if high - low < 1e-9 else (low, high)
     low = 0 if 0 < low < 0.2 * high else low
-    step = round_down((high - low) / 2)
-    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-    ticks = [(n * step, f"{n * step:,.6g}".replace("-", "−")) for n in range(first, last + 1)]
+    ticks = round_ticks(low, high)
     hues = theme.runs if len(runs) > 1 else [theme.soft_ink]
     keys = [Key("line", hues[n], LETTERS[n]) for n in range(len(runs)) if len(runs) > 1]
     keys += [Key("", theme.ink, "no values")] * (not len(known))
-    lines = [series(run, run.columns[name], hues[n], name) for n, run in enumerate(runs)]
+    lines = [series(run, run.columns[name], hues[n], name) for n, run in enumerate(runs)][
+        ::-1
+    ]  # the first on top
     return Chart(title_of(runs[0].scenario.world, name), keys, (low, high), ticks, lines, (name,))
 
 
@@ -194,6 +211,11 @@ def position_error(run: Run, style: Style) -> Chart:
         (n, "≤1 mm" if n == floor else length(10.0**n).replace("0.1 m", "10 cm"))
         for n in range(floor, math.floor(top) + 1)
     ]
-    keys = Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")
+    keys = [Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")]
     marks = [series(run, radius, theme.belief, "radius"), series(run, error, theme.truth, "error")]
+    faults = [finding for finding in run.findings if finding.fault]
+    bars = [[(f.start * run.period, top), (f.end * run.period, top)] for f in faults]
+    marks.append(Lines(np.reshape(bars, (-1, 2, 2)), theme.stop, 5, name="faults"))
+    kinds = list(dict.fromkeys(finding.kind for finding in faults))
+    keys += [Key("line", theme.stop, kinds[0] if len(kinds) == 1 else "faults")] if kinds else []
     return Chart("Position", keys, (floor, top), ticks, marks, ("position_error", "radius90"))

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
@@ -39,12 +39,40 @@ def picture(scene: Scene, style: Style) -> np.ndarray:
     return offscreen(lambda pipeline: pipeline.picture(scene, style))
 
 
+def write_still(scene: Scene, style: Style, path: Path, kind: str) -> None:
+    if kind in VECTORS:
+        from beliefscope.render import vector  # this and imageio are slow to load
+
+        (vector.write_svg if kind == "svg" else vector.write_pdf)(scene, style, path)
+    else:
+        import imageio.v3
+
+        imageio.v3.imwrite(path, picture(scene, style), extension=".png", plugin="pillow", compress_level=3)
+
+
 def draw(
     context: Context, view: str | None = None, *, size: Size = (720, 840), theme: str = "dark"
 ) -> np.ndarray:
     """One view of one context, as an RGB array (height, width, 3). It knows nothing but that context."""
     style = style_for(pixel_size(size), theme, design=(720, 840))
     return picture(view_of(context, view)(context, style.snap(style.page.inset(6, 6)), style), style)
+
+
+class Figure:
+    """A file for a report's figure, checked before the work that fills it."""
+
+    def __init__(self, path: Path, theme: str, force: bool, size: Size = (1600, 900)) -> None:
+        self._path, self._force, self._kind = path, force, path.suffix.lower().removeprefix(".")
+        if self._kind not in STILLS:
+            raise InputError(f"{path}: a figure's name ends in .{', .'.join(STILLS)}.")
+        check_output(path, force)
+        self._style = style_for(pixel_size(size), theme, design=(1600, 900))
+        if self._kind not in VECTORS:
+            offscreen(lambda pipeline: None)
+
+    def write(self, build: Callable[[Style], Scene]) -> None:
+        with finished(self._path, self._force) as scratch:
+            write_still(build(self._style), self._style, scratch, self._kind)
 
 
 @dataclass(frozen=True)
@@ -111,13 +139,14 @@ class Export:
         self.check([run.scenario.world for run in runs])
         if self.layout.overlay and not can_overlay(runs):
             raise InputError("overlay: these runs are on different maps, so they can only go side by side.")
-        for run in (run for run in runs if not run.complete):
+        for run in (run for run in runs if not (run.complete or run.header.by_hand)):
             log.warning(f"{run.name} is incomplete: it stops after decision {run.decisions}.")
         with finished(self.path, self.force) as scratch:
             if self.kind == "csv":
                 write_csv(runs[0], scratch)
             elif self.is_still:
-                self._still(runs, scratch)
+                time = self._time(runs, "step", -1) if self.time is None else self.time
+                write_still(frame(runs, time, self.style, self.layout), self.style, scratch, self.kind)
             else:
                 self._movie(runs, scratch, progress)
 
@@ -128,20 +157,6 @@ class Export:
         if step not in range(-last - 1, last + 1):
             raise InputError(f"{name}: there is no step {step!r}. This run has steps 0 to {last}.")
         return float(step) % (last + 1) * period
-
-    def _still(self, runs: Sequence[Run], path: Path) -> None:
-        scene = frame(
-            runs, self._time(runs, "step", -1) if self.time is None else self.time, self.style, self.layout
-        )
-        if self.kind in VECTORS:
-            from beliefscope.render import vector  # this and imageio are slow to load
-
-            (vector.write_svg if self.kind == "svg" else vector.write_pdf)(scene, self.style, path)
-        else:
-            import imageio.v3
-
-            pixels = picture(scene, self.style)
-            imageio.v3.imwrite(path, pixels, extension=".png", plugin="pillow", compress_level=3)
 
     def _movie(self, runs: Sequence[Run], path: Path, progress: Progress | None) -> None:
         style, layout, fps = self.style, self.layout, self.fps or (15 if self.kind == "gif" else 30)

@@ -19,6 +19,8 @@ from beliefscope.worlds import part
 
 View = Callable[..., Scene]  # of a context, a box, a style and perhaps an aim
 _KINDS = {LatentContext: "latent", ObservationContext: "observation", BeliefContext: "belief"}
+# Among several runs, a label would not say whose it is, and one heat map would hide another.
+NOT_SHARED = frozenset({*LAYERS["labels"], "heat"})
 # Opaque marks that would cover the run beneath.
 NOT_OVERLAID = frozenset({"floor", "view", "obstacles", "magnified area"})
 
@@ -53,7 +55,7 @@ def frame(runs: Run | Sequence[Run], time: float, style: Style, layout: Layout =
     runs = (runs,) if isinstance(runs, Run) else tuple(runs)
     world = runs[0].scenario.world
     places = arrange(layout, world, len(runs), style)
-    lines = tuple(run_line(runs[n], n, time, box, style) for n, box in enumerate(places.run_lines))
+    lines = tuple(run_line(runs, n, time, box, style) for n, box in enumerate(places.run_lines))
     scenes = [header(runs, time, places.header, style, layout.blind), Scene((), lines)]
     for slot in places.slots:
         if layout.views[slot.pane] == "charts":
@@ -63,9 +65,8 @@ def frame(runs: Run | Sequence[Run], time: float, style: Style, layout: Layout =
         else:
             scenes.append(pane_scene(runs[slot.run], time, slot, style, layout))
     scene = combine(scenes)
-    # Among several runs' marks, a label would not say whose it is.
-    if hidden := layout.hidden | ({"labels"} if layout.overlay and len(runs) > 1 else set()):
-        names = frozenset(name for layer in hidden for name in LAYERS[layer])
+    names = NOT_SHARED if layout.overlay and len(runs) > 1 else frozenset()
+    if names := names.union(*(LAYERS[layer] for layer in layout.hidden)):
         return Scene(scene.still, tuple(_without(layer, names) for layer in scene.layers))
     return scene
 
@@ -76,7 +77,11 @@ def pane_scene(
     name, box, step = layout.views[slot.pane], slot.box, run[run.step_at(time)]
     kinds, context = part("render", run.scenario.world).VIEWS[name], context_of(run, name, time)
     if layout.blind and isinstance(context, LatentContext):
-        return _withheld(name, box, style)
+        return (
+            _remembered(kinds["belief"], step.belief, box, style)
+            if "belief" in kinds
+            else _withheld(name, box, style)
+        )
     if "both" in kinds:
         return _remembered(kinds["both"], context, step.latent, step.belief, box, style)
     aim = aim or _aim(run, time, context, slot.pane, layout)

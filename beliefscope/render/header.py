@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from beliefscope.episodes.comparison import LETTERS, differences
+from beliefscope.episodes.comparison import LETTERS, differences, own_settings
 from beliefscope.episodes.recording import Run
 from beliefscope.render.pane import BODY, SMALL, TITLE, signed
 from beliefscope.render.scene import Box, Dots, Layer, Scene, Text
@@ -26,7 +26,7 @@ def _state(run: Run, time: float, blind: bool) -> list[Readout]:
     if index < run.decisions:
         doing = "next action", run[index + 1].row.action_name
     else:
-        doing = ("ended", row.reason) if run.complete else ("next action", "not recorded")
+        doing = ("ended", row.reason) if run.complete else ("next action", "none")
     return [
         ("decision", f"{index} / {run.decisions}", 50 + 22 * max(2, len(str(run.decisions)))),
         (doing[0], doing[1].replace("_", " "), 186),
@@ -47,20 +47,26 @@ def header(runs: Sequence[Run], time: float, box: Box, style: Style, blind: bool
         x += width
     name = " and ".join(dict.fromkeys(run.scenario.name for run in runs))
     note = about(runs[0]) if len(runs) == 1 else _parting(runs)
-    return Scene((), (_title(name, note, box._replace(w=left - box.x - 16), style), *layers))
+    return Scene((), (title(name, note, box._replace(w=left - box.x - 16), style), *layers))
 
 
 def _parting(runs: Sequence[Run]) -> str:
     found = [f"{what} at decision {step}" for step, what in differences(*runs)]
-    return f"first difference: {', then '.join(found)}" if found else "identical at every step"
+    return (
+        f"first difference{' among them' * (len(runs) > 2)}: {', then '.join(found)}"
+        if found
+        else "identical at every step"
+    )
 
 
-def run_line(run: Run, number: int, time: float, box: Box, style: Style) -> Layer:
+def run_line(runs: Sequence[Run], number: int, time: float, box: Box, style: Style) -> Layer:
+    run = runs[number]
+    note = DOT.join([about(run), *own_settings(tuple(runs))[number]])
     _, (doing, action, _), (_, total, _) = _state(run, time, False)
     state = [f"return {total}"] * (box.w > 420) + [f"{doing}: {action}"] * (box.w > 880)
     if run.step_at(time) == run.decisions:  # its panes stand still from here on, and must say why
         state[1:] = [f"{action if run.complete else 'stopped'} at {run.duration:.1f} s"]
-    return _run_line(number, run.name, about(run), tuple(state), box, style)
+    return _run_line(number, run.name, note, tuple(state), box, style)
 
 
 @lru_cache(maxsize=32)
@@ -87,7 +93,7 @@ def _fitting(note: str, room: float, style: Style) -> str:
 
 
 @lru_cache(maxsize=8)
-def _title(name: str, note: str, box: Box, style: Style) -> Layer:
+def title(name: str, note: str, box: Box, style: Style) -> Layer:
     x, room, theme = box.x + 4, box.w - 4, style.theme
     name_text = Text((x, box.y + 22), style.shorten(name, room, 30, True), theme.ink, 30, bold=True)
     return Layer(

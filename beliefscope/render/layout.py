@@ -23,7 +23,7 @@ Names = str | Sequence[str]  # a list, or one text with commas
 LAYERS = {
     "trail": ("trail",),
     "field of view": ("field of view",),
-    "density": ("density", "heat", "region"),
+    "density": ("density", "heat", "region", "core"),
     "particles": ("headings",),
     "true pose": ("true pose", "true place"),
     "labels": ("label", "tag", "magnified area"),
@@ -150,6 +150,6 @@ def _fill(cells: list[Box], panes: tuple[int, ...], wide: int) -> tuple[list[Box
 
 
 def _room(box: Box) -> float:
-    """How large a map can be drawn in a pane."""
-    body = split(box)[0]
-    return min(0.8 * body.w, body.h, box.h - 60, box.w - 200)
+    """How large a map can be drawn in a pane, and a little more if it keeps its legend."""
+    body, footer = split(box)
+    return min(0.8 * body.w, body.h, box.w - 120) + 40 * (footer.h > 0)

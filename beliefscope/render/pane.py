@@ -1,7 +1,7 @@
 """The furniture that views share: a titled card, a legend, a scale bar and labels that keep apart."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from beliefscope.render.style import Style, Theme, faded, mix
 
 PAD, GAP = 18, 14  # inside a card, and between cards
 TITLE, BODY, SMALL = 24, 19, 17  # text sizes
+LEAST_BODY = 190  # a picture is not squeezed below this for its legend
 ROW = 23  # the least height of a line of text in a list
 
 
@@ -50,14 +51,21 @@ def unknown(box: Box, theme: Theme) -> tuple[Mark, ...]:
 
 
 def split(box: Box, footer: bool = True) -> tuple[Box, Box]:
-    """A card's body and its footer, which in a wide card stands beside the body."""
+    """A card's body and its footer, which in a wide card stands beside the body. A small card has none."""
     inner = Box(box.x + PAD, box.y + 54, max(20, box.w - 2 * PAD), max(20, box.h - 66))
-    if footer and box.w > max(560, 1.45 * box.h):
+    bare = inner, inner._replace(y=inner.bottom, h=0)
+    if not footer:
+        return bare
+    if box.w > max(560, 1.45 * box.h):
         width, inner = min(370, 0.46 * inner.w), inner._replace(h=max(20, inner.h - 6))
-        return inner._replace(w=inner.w - width - 16), inner._replace(x=inner.right - width, w=width)
-    height = min(190, max(4 * ROW + 4, 0.25 * box.h)) if footer else 0
-    body = inner._replace(h=max(20, inner.h - height - 10 * footer))
-    return body, inner._replace(y=box.bottom - 12 - height, h=height)
+        body, below = inner._replace(w=inner.w - width - 16), inner._replace(x=inner.right - width, w=width)
+    else:
+        height = min(190, max(4 * ROW + 4, 0.25 * box.h))
+        body, below = (
+            inner._replace(h=inner.h - height - 10),
+            inner._replace(y=inner.bottom - height, h=height),
+        )
+    return bare if min(body.w, body.h) < min(LEAST_BODY, 0.8 * min(inner.w, inner.h)) else (body, below)
 
 
 @lru_cache(maxsize=128)
@@ -111,7 +119,7 @@ def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
 def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
     """A list that doubles as a readout. A value that does not fit beside its label goes under it. Where room
     runs out, such values and the last keys are dropped."""
-    theme, box, room = style.theme, box._replace(w=min(box.w, 620)), max(1, int(box.h / ROW))
+    theme, box, room = style.theme, box._replace(w=min(box.w, 620)), int(box.h / ROW)
     keys, lines = keys[:room], []
     for n, key in enumerate(keys):
         label, width = style.shorten(key.label, box.w - 32, BODY), style.width(key.value, BODY)
@@ -119,7 +127,7 @@ def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
         lines.append(key._replace(label=label, value=key.value * beside))
         if key.value and not beside and width < box.w and len(lines) + len(keys) - n <= room:
             lines.append(Key("", key.color, "", key.value))
-    pitch = min(36, box.h / len(lines))
+    pitch = min(36, box.h / max(1, len(lines)))
     marks: list[Mark] = []
     for n, key in enumerate(lines):
         y = (
@@ -218,3 +226,22 @@ def labels(
                 texts.append(Text(tag.centre, label.text, label.color, SMALL, 0.5, bold=True, name="label"))
                 break
     return tags + texts
+
+
+def table(title: str, rows: Sequence[Sequence[str]], box: Box, style: Style) -> Layer:
+    """A card that lists rows under their headings. Columns share the room by the width of their text."""
+    theme, pitch = style.theme, min(36, (box.h - 56) / len(rows))
+    widths = np.array(
+        [20 + max(style.width(text, BODY) for text in column) for column in zip(*rows, strict=True)]
+    )
+    widths *= (box.w - 2 * PAD) / widths.sum()
+    marks: list[Mark] = [card(box, style), Text((box.x + PAD, box.y + 22), title, theme.ink, BODY, bold=True)]
+    for n, row in enumerate(rows):
+        y = box.y + 44 + (n + 0.5) * pitch
+        if n:
+            marks.append(Lines([(box.x + PAD, y - pitch / 2), (box.right - PAD, y - pitch / 2)], theme.rule))
+        for text, x, width in zip(row, box.x + PAD + np.cumsum(widths) - widths, widths, strict=True):
+            marks.append(
+                Text((x, y), style.shorten(text, width - 8, BODY), theme.ink if n else theme.soft_ink, BODY)
+            )
+    return Layer(box, tuple(marks))

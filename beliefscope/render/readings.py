@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from beliefscope.episodes.comparison import LETTERS, differences
+from beliefscope.episodes.findings import stretches
 from beliefscope.episodes.recording import Run
 from beliefscope.worlds import part
 
@@ -30,12 +29,7 @@ class Moment(NamedTuple):
     label: str
     hue: str  # the name of one of the theme's colours
     run: int | None = 0  # None if it is about them all
-
-
-def stretches(mask: np.ndarray) -> list[tuple[int, int]]:
-    """The first and last index of each unbroken run of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return [(first, after - 1) for first, after in edges.reshape(-1, 2).tolist()]
+    finding: bool = False
 
 
 def moments(runs: Sequence[Run]) -> list[Moment]:
@@ -48,14 +42,19 @@ def _moments(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> list[Moment]:
     found = []
     for number, run in enumerate(runs):
         world, whose = part("render", run.scenario.world), f"{LETTERS[number]}: " * (len(runs) > 1)
-        marked: list[Any] = [
-            (step, step, *world.EVENTS[name]) for step, name in run.events if name in world.EVENTS
-        ]
+        kinds = {**world.EVENTS, "reseeded": ("the filter re-seeds", "belief")}
+        marked: list[Any] = [(step, step, *kinds[name]) for step, name in run.events if name in kinds]
         for column, named in world.STRETCHES.items():
             marked += [(*steps, *named) for steps in stretches(run.columns[column] > 0)]
         found += [
             Moment(a * run.period, b * run.period, whose + label, hue, number) for a, b, label, hue in marked
         ]
+        for finding in run.findings:
+            span, label = (
+                (finding.start * run.period, finding.end * run.period),
+                f"{whose}{finding.sentence} {finding.evidence}",
+            )
+            found.append(Moment(*span, label, "stop" if finding.fault else "belief", number, finding=True))
     for step, what in differences(*runs) if runs else ():
         time = step * runs[0].period
         found.append(Moment(time, time, f"first difference in {what}", "duck", None))

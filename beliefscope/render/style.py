@@ -50,6 +50,8 @@ class Theme:
     tree: Color
     duck: Color
     stop: Color
+    observer: Color  # an agent in its own views
+    predator: Color
     runs: tuple[Color, ...]  # in a comparison. The first two differ in lightness, not only in hue.
 
     @lru_cache(maxsize=16)  # noqa: B019 - there are two themes, and they last
@@ -57,7 +59,14 @@ class Theme:
         """For runs that are drawn over each other, where colour must tell whose a mark is."""
         hue = self.runs[number]
         return replace(
-            self, truth=hue, observation=hue, belief=hue, duck=hue, belief_bright=mix(hue, self.ink, 0.45)
+            self,
+            truth=hue,
+            observation=hue,
+            belief=hue,
+            duck=hue,
+            observer=hue,
+            predator=mix(hue, self.card, 0.35),
+            belief_bright=mix(hue, self.ink, 0.45),
         )
 
 
@@ -88,6 +97,8 @@ THEMES = {
         tree="3c6a54",
         duck="ffdd55",
         stop="f2555a",
+        observer="97a3b4",
+        predator="e9edf3",
         runs="9fe8ff f0609e c9e04f a58bff e0a878 62c48c",
     ),
     "light": _theme(
@@ -112,6 +123,8 @@ THEMES = {
         tree="7fb093",
         duck="f0bd00",
         stop="d12f36",
+        observer="566273",
+        predator="171c24",
         runs="0b4f78 e8559b 7d8f00 7446d6 a3622a 1f9c63",
     ),
 }

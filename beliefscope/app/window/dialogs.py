@@ -101,7 +101,10 @@ def save(parent: QWidget, viewer: Viewer) -> None:
 
 
 def may_discard(parent: QWidget, viewer: Viewer, track: Track) -> bool:
-    question = "Save the run that you drove?", f"Its {track.run.decisions} decisions are not in any file."
+    question = (
+        f"Save your drive of {track.run.name}?",
+        f"Its {track.run.decisions} decisions are not in any file.",
+    )
     answer = ask(parent, *question, Button.Save | Button.Discard | Button.Cancel, Button.Save)
     if answer == Button.Save and (path := _recording_path(parent, track)):
         viewer.outputs.save_now(track, path)

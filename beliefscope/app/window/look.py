@@ -28,6 +28,7 @@ ICONS: dict[str, list[tuple[float, ...]]] = {
 }
 STYLE_SHEET = """
 QLabel#error {{ color: {ink}; }}
+QLabel#finding {{ background: {card}; border: 1px solid {thing}; border-radius: 6px; padding: 6px; }}
 QFrame#banner {{ background: {card}; border: none; border-left: 4px solid {stop}; }}
 QToolButton {{ background: {card}; border: 1px solid {rule}; border-radius: 6px; padding: 5px 7px; }}
 QToolButton:hover {{ background: {rule}; }}
@@ -36,6 +37,7 @@ QLabel#heading {{ color: {ink}; font-weight: 600; padding: 8px 0 2px 0; margin-l
 QTreeWidget, QListWidget {{ background: {card}; border: 1px solid {rule}; border-radius: 6px; padding: 3px; }}
 QTreeWidget::item {{ padding: 1px 2px; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QCheckBox::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {thing}; border-radius: 2px; }}
 QStatusBar::item {{ border: none; }}
 QMenuBar {{ border: none; }}
 QMenu {{ background: {card}; border: 1px solid {rule}; padding: 4px; }}

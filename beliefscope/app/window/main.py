@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from beliefscope.app import facts
 from beliefscope.app.viewer import Viewer
 from beliefscope.app.window import dialogs, menus
 from beliefscope.app.window.canvas import Canvas, Mount
@@ -67,7 +68,9 @@ class Window(QMainWindow):
             plain_label("Runs", "heading"),
             QWidget(),
         )
-        self.step.setMinimumHeight(180)
+        self.step.setMinimumHeight(140)
+        self.finding = plain_label(name="finding")
+        self.finding.setWordWrap(True)
         column = QVBoxLayout(inner)
         column.setContentsMargins(0, 0, 10, 10)
         column.setSpacing(4)
@@ -76,6 +79,7 @@ class Window(QMainWindow):
             self.runs,
             plain_label("Scenario", "heading"),
             self.scenario,
+            self.finding,
             self.step,
         ):
             column.addWidget(widget, stretch=widget is self.step)
@@ -191,13 +195,18 @@ class Window(QMainWindow):
         if self._hand is not viewer.tracks.hand:
             self._hand = viewer.tracks.hand
             self.canvas.setFocus()
-        names = ", ".join(track.run.name + "*" * track.precious for track in viewer.tracks.all)
-        self.setWindowTitle(f"{names} – beliefscope" if names else "beliefscope")
+        names = [track.run.name for track in viewer.tracks.all]
+        more = f" and {len(names) - 1} more" * (len(names) > 1) + "*" * any(
+            t.precious for t in viewer.tracks.all
+        )
+        self.setWindowTitle(f"{names[0]}{more} – beliefscope" if names else "beliefscope")
         for action, command in self._commands:
             menus.refresh(action, command)
         self.error.setText(viewer.messages.error)
         self.banner.setVisible(bool(viewer.messages.error))
         self.status.setText(viewer.tracks.hand.hint if viewer.tracks.hand else viewer.messages.notice)
+        self.finding.setText(facts.findings(viewer))
+        self.finding.setVisible(bool(self.finding.text()))
         self._runs_heading.setVisible(len(viewer.tracks.all) > 1)
         self.runs.setVisible(len(viewer.tracks.all) > 1)
         for widget in (self.task, self.progress, self.cancel):

@@ -143,7 +143,7 @@ class RunsPanel(QWidget):
             with QSignalBlocker(self.list):
                 self.list.clear()
                 for n, (name, origin, unsaved) in enumerate(names):
-                    text = ", ".join(filter(None, (f"{LETTERS[n]}  {name}", origin, "not saved" * unsaved)))
+                    text = ", ".join(filter(None, (f"{LETTERS[n]}  {name}{'*' * unsaved}", origin)))
                     self.list.addItem(QListWidgetItem(icon("dot", THEMES[viewer.theme].runs[n]), text))
                 self.list.setCurrentRow(viewer.tracks.index)
             self.list.setFixedHeight(10 + len(names) * max(1, self.list.sizeHintForRow(0)))
@@ -170,7 +170,7 @@ class StepPanel(QTreeWidget):
     def _show(self) -> None:
         viewer, track = self._viewer, self._viewer.tracks.current
         step = track.run.step_at(viewer.playhead.time) if track else 0
-        state = track, step, viewer.pointer.pick, viewer.blind, viewer.theme, len(viewer.tracks.all)
+        state = track, step, viewer.pointer.pick, viewer.blind, viewer.theme, len(viewer.runs)
         if state == self._state:
             return
         self._state, self.sections = state, facts.step(viewer)

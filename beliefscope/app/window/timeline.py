@@ -41,7 +41,7 @@ class Timeline(QWidget):
         before, self._cursor = self._cursor, round(self.x_of(playhead.time))
         if state != self._state:
             self._state = state
-            self.setFixedHeight(max(34, 20 + 9 * len(viewer.runs)))
+            self.setFixedHeight(max(38, 18 + 15 * len(viewer.runs)))
             self.update()
         elif before != self._cursor:
             self.update(
@@ -51,9 +51,8 @@ class Timeline(QWidget):
     def _place(self, moment: Moment) -> QPointF:
         lanes = len(self._viewer.runs)
         pitch = (self.height() - TRACK - 9) / lanes
-        return QPointF(
-            self.x_of(moment.start), 1 + pitch * (lanes / 2 if moment.run is None else moment.run + 0.5)
-        )
+        lane = lanes / 2 if moment.run is None else moment.run + (0.82 if moment.finding else 0.3)
+        return QPointF(self.x_of(moment.start), 1 + pitch * lane)
 
     def _near(self, at: QPointF) -> list[Moment]:
         reach = GRAB if at.y() < self.height() - TRACK - 5 else -1
@@ -83,14 +82,17 @@ class Timeline(QWidget):
             x = round(self.x_of(playhead.time))
             bar(MARGIN, self.width() - MARGIN, y - 2, 4, theme.rule)
             bar(MARGIN, x, y - 2, 4, theme.soft_ink)
+            lanes = len(self._viewer.runs)
+            for n in range(lanes if lanes > 1 else 0):  # whose lane is whose
+                bar(0, 3, 1 + n * (y - 9) / lanes, (y - 9) / lanes - 2, theme.runs[n])
             for moment in self._viewer.moments:
                 at, color, end = self._place(moment), getattr(theme, moment.hue), self.x_of(moment.end)
                 if end < left or at.x() > right:
                     continue
                 if moment.run is None:
                     bar(at.x() - 1, at.x() + 1, 0, self.height(), color)
-                elif moment.end > moment.start:
-                    bar(at.x(), max(end, at.x() + 3), at.y() - 2.5, 5, color)
+                elif moment.end > moment.start or moment.finding:
+                    bar(at.x(), max(end, at.x() + 4), at.y() - 2, 4, color)
                 else:
                     painter.setBrush(qcolor(color))
                     painter.drawPolygon([at + QPointF(*d) for d in ((0, -5), (4.5, 0), (0, 5), (-4.5, 0))])

@@ -15,7 +15,7 @@ VIEWS = {
     "truth": {"latent": truth_view},
     "observation": {"observation": observation_view},
     "belief": {"belief": belief_view},
-    "features": {"latent": features.from_truth, "belief": features.from_belief},
+    "features": {"latent": features.from_truth, "belief": features.from_belief, "both": features.compared},
     "estimates": {"belief": features.from_belief},
     "camera": {"latent": solid.camera_view},
     "chase": {"latent": solid.chase_view, "both": solid.chase_with_belief},

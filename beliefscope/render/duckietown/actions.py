@@ -15,6 +15,7 @@ EVENTS = {
     "offroad": ("off road", "stop"),
     "stop_violation": ("ran stop", "truth"),
     "full_stop": ("full stop", "ink"),
+    "kidnapped": ("kidnapped", "truth"),
     "goal": ("goal", "observation"),
 }
 

@@ -17,26 +17,32 @@ def belief_view(context: BeliefContext, box: Box, style: Style, aim: Aim | None 
     frame = pane(box, style, "Belief", "what the agent thinks" if box.w > 470 else "", theme.belief)
     body, (inset, beside) = frame.body, _share(frame.footer, style)
     camera = aim.camera(body) if aim else whole_map(town, body)
-    close = cloud.magnifier(belief, inset, 2 * whole_map(town, body).sx)
     density = cloud.density_marks(belief, theme)
     rings, tags = cloud.mode_marks(belief, theme, camera.sx)
     ducks, duck_tags = _movers(context, theme)
 
-    lens = Polygon(close.sees(inset).corners, None, faded(theme.soft_ink, 0.45), name="magnified area")
     count = CLOSE_HEADINGS if aim and belief.summary.modes[0].spread * camera.sx > 40 else HEADINGS
-    far = (*ducks, lens, *cloud.heading_marks(belief, theme, count, 7 / camera.sx), *rings, *density)
-    near = (*density, *cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 7 / close.sx))
-    rim = Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3)
+    far = [*ducks, *cloud.heading_marks(belief, theme, count, 7 / camera.sx), *rings, *density]
+    magnified: list[Layer] = []
+    if inset.h:
+        close = cloud.magnifier(belief, inset, 2 * whole_map(town, body).sx)
+        seen = close.sees(inset)
+        far.insert(0, Polygon(seen.corners, None, faded(theme.soft_ink, 0.45), name="magnified area"))
+        rim = Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3)
+        magnified = [
+            Layer(inset, (well(seen, theme.well), *ground(town, muted(theme), seen)), close),
+            Layer(
+                inset,
+                (*density, *cloud.heading_marks(belief, theme, MAGNIFIED_HEADINGS, 7 / close.sx)),
+                close,
+                "inset",
+            ),
+            Layer(inset, (rim, *scale_bar(inset, style, close.sx))),
+        ]
     layers = (
-        Layer(body, far, camera, name="map"),
+        Layer(body, tuple(far), camera, name="map"),
         Layer(body, tuple(labels(body._replace(h=body.h - SCALE_ROOM), style, camera, tags + duck_tags))),
-        Layer(
-            inset,
-            (well(close.sees(inset), theme.well), *ground(town, muted(theme), close.sees(inset))),
-            close,
-        ),
-        Layer(inset, near, close, name="inset"),
-        Layer(inset, (rim, *scale_bar(inset, style, close.sx))),
+        *magnified,
         legend(beside, style, _keys(context, theme, count)),
     )
     return over(frame.card, backdrop(town, body, camera, style, muted(theme)), layers, bool(aim))

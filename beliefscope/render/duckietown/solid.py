@@ -10,7 +10,7 @@ from beliefscope.episodes.contexts import BeliefContext, LatentContext
 from beliefscope.render import cloud
 from beliefscope.render.duckietown import models
 from beliefscope.render.duckietown.ground import roads
-from beliefscope.render.duckietown.truth import TRAIL
+from beliefscope.render.duckietown.truth import trail
 from beliefscope.render.pane import Key, legend, pane, well
 from beliefscope.render.pipeline import offscreen
 from beliefscope.render.scene import (
@@ -109,10 +109,7 @@ def _chase(context: LatentContext, belief: tuple[Mesh | Field, ...] | None, box:
     lines.append(Polygon(place(geometry.BODY, *at), None, theme.truth, 1.5))
     ground, solids = _scenery(context, theme)
     paint: list[Mesh | Field] = [ground, painted(lines, PEN)]
-    if context.history:
-        past = np.stack([context.history["x"][-TRAIL:], context.history["z"][-TRAIL:]], axis=1)
-        trail = Lines(np.concatenate([past, [truth.position]]), mix(theme.road, theme.truth, 0.45), 2)
-        paint.append(painted([trail], PEN, "trail"))
+    paint.append(painted([Lines(trail(context), mix(theme.road, theme.truth, 0.45), 2)], PEN, "trail"))
     # A settled belief lies under the robot, which must then be seen through.
     solids.append(Solid(models.robot(theme.truth), at, 0.3 if belief else 1))
     stage = Stage(

@@ -31,7 +31,7 @@ def truth_view(context: LatentContext, box: Box, style: Style, aim: Aim | None =
             name="field of view",
         )
     ]
-    marks += _trail(context, theme)
+    marks.append(fading(trail(context), theme.truth, TRAIL))
     if truth.stop_line:
         marks.append(Lines(truth.stop_line, theme.stop, 1, 0.014, round=False, name="stop line"))
     for thing, mover in zip(town.movers, truth.movers, strict=True):
@@ -102,11 +102,13 @@ def _walls(town: Town, truth: Truth) -> np.ndarray:
     return np.concatenate([_fixed_walls(town), _sides(moving)]) if moving else _fixed_walls(town)
 
 
-def _trail(context: LatentContext, theme: Theme) -> list[Mark]:
-    if not context.history:
-        return []
-    past = np.stack([context.history["x"][-TRAIL:], context.history["z"][-TRAIL:]], axis=1)
-    return [fading(np.concatenate([past, [context.truth.position]]), theme.truth, TRAIL)]
+def trail(context: LatentContext) -> np.ndarray:
+    """The way that the robot came, since it was last put down."""
+    past = [context.history[axis][-TRAIL:] for axis in "xz"] if context.history else np.empty((2, 0))
+    path = np.concatenate([np.transpose(past), [context.truth.position]])
+    steps = np.hypot(*np.diff(path, axis=0).T)
+    jumps = np.flatnonzero(steps > max(0.2, 4 * np.median([0, *steps])))
+    return path[1 + jumps[-1] if len(jumps) else 0 :]
 
 
 def _keys(context: LatentContext, theme: Theme) -> tuple[Key, ...]:

@@ -23,7 +23,5 @@ TITLES = {
     "y": "y (cell)",
     "nearest_opponent": "Cells to the nearest opponent",
     "region90": "Cells in the 90% region",
-    "inside90": "Truth in the 90% region",
-    "entropy": "Entropy (bits)",
     "position_error": "Position error (cells)",
 }

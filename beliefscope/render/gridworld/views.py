@@ -23,7 +23,7 @@ def _shape(name: str) -> str:
 
 
 def _other(name: str, theme: Theme) -> Color:
-    return theme.ink if is_predator(name) else theme.duck
+    return theme.predator if is_predator(name) else theme.duck
 
 
 def _count(number: int, noun: str) -> str:
@@ -59,7 +59,7 @@ def truth_view(context: LatentContext, box: Box, style: Style, aim: Aim | None =
             truth.subject,
             "captured " * caught + "at {}, {}".format(*here),
         ),
-        Key("diamond", theme.ink, "predators", str(len(truth.agents) - len(prey))),
+        Key("diamond", theme.predator, "predators", str(len(truth.agents) - len(prey))),
         Key("dot", theme.duck, "free prey", str(sum(not agent.captured for agent in prey))),
         Key("cross", theme.duck, "captured prey", str(sum(agent.captured for agent in prey))),
         Key("area", theme.observation, "view", _reach(sight.radius, sight.size)),
@@ -98,7 +98,7 @@ def observation_view(context: ObservationContext, box: Box, style: Style, aim: A
     rings, tags = _rings(context, color)
     marks += rings
     located = [draw.Token(other.name, other.cell, color) for other in seen.others if other.cell]
-    marks += draw.agents([draw.Token(seen.name, seen.cell, theme.soft_ink), *located], theme, camera.sx)
+    marks += draw.agents([draw.Token(seen.name, seen.cell, theme.observer), *located], theme, camera.sx)
 
     def tally(predators: bool) -> str:
         total = sum(is_predator(other.name) == predators for other in seen.others)
@@ -110,7 +110,7 @@ def observation_view(context: ObservationContext, box: Box, style: Style, aim: A
         )
 
     keys = (
-        Key(_shape(seen.name), theme.soft_ink, seen.name, f"at {x}, {y}"),
+        Key(_shape(seen.name), theme.observer, seen.name, f"at {x}, {y}"),
         Key("diamond", color, "predators seen", tally(True)),
         Key("dot", color, "prey seen", tally(False)),
         Key(
@@ -153,15 +153,17 @@ def belief_view(context: BeliefContext, box: Box, style: Style, aim: Aim | None 
     me, heat, shown, grids = belief.estimates, belief.heat, belief.shown, belief.grids
     frame = pane(box, style, "Belief", f"what {me.name} thinks" if box.w > 470 else "", theme.belief)
     camera, region = draw.board_camera(context.map.size, frame.body, style, aim), credible(heat, 0.9)
+    core, walls = credible(heat, 0.5), context.map.blocked() & (heat == 0)
     values = (heat / (heat.max() or 1)).astype(np.float16)
     gain = 0.35 + 0.65 * np.sqrt(heat.max())  # a belief that is spread thin looks faint
     marks: list[Mark] = [
         Field(
             np.zeros(2), np.eye(2), values, gain, NO_CONTOURS, theme.belief, theme.belief, False, name="heat"
         ),
-        _edge(region, context.map.blocked() & (heat == 0), theme, camera.sx),
+        _edge(region, walls, faded(theme.belief_bright, 0.55), 1.2, camera.sx, "region"),
+        _edge(core, walls, theme.belief_bright, 2.2, camera.sx, "core"),
     ]
-    tokens = [draw.Token(me.name, me.cell, theme.soft_ink)]
+    tokens = [draw.Token(me.name, me.cell, theme.observer)]
     for (name, grid), captured in zip(grids.items(), me.captured, strict=True):
         if grid.max() >= CERTAIN:
             y, x = divmod(int(grid.argmax()), len(grid))
@@ -169,13 +171,14 @@ def belief_view(context: BeliefContext, box: Box, style: Style, aim: Aim | None 
     marks += draw.agents(tokens, theme, camera.sx)
 
     kinds = {"predators" if is_predator(name) else "prey" for name in shown}
-    about = shown[0] if len(shown) == 1 else f"any one of {len(shown)} {'/'.join(kinds) or 'agents'}"
+    about = shown[0] if len(shown) == 1 else f"a random one of {len(shown)} {'/'.join(kinds) or 'agents'}"
     peak = percent(heat.max()) if heat.max() >= 0.1 else f"{100 * heat.max():.2g}%"
     count, exact = belief.summary.particles, "exact" if len(grids) < 2 else "exact for each alone"
     keys = (
         Key("", theme.belief, "heat shows", about),
         Key("ramp", theme.belief, "chance in a cell", f"0 to {peak}"),
-        Key("outline", theme.belief_bright, "90% region", _count(int(region.sum()), "cell")),
+        Key("outline", theme.belief_bright, "50% region", _count(int(core.sum()), "cell")),
+        Key("outline", faded(theme.belief_bright, 0.55), "90% region", _count(int(region.sum()), "cell")),
         Key(
             "",
             theme.belief,
@@ -191,19 +194,17 @@ def belief_view(context: BeliefContext, box: Box, style: Style, aim: Aim | None 
     return over(frame.card, draw.backdrop(context.map, frame.body, camera, style, True), layers, bool(aim))
 
 
-def _edge(region: np.ndarray, walls: np.ndarray, theme: Theme, zoom: float) -> Lines:
+def _edge(region: np.ndarray, walls: np.ndarray, color: Color, width: float, zoom: float, name: str) -> Lines:
     """A region's outline. It takes in walls that touch no other free cell, which would only be holes."""
 
     def beside(mask: np.ndarray) -> np.ndarray:
         wide = np.pad(mask, 1)
         return np.asarray(wide[:-2, 1:-1] | wide[2:, 1:-1] | wide[1:-1, :-2] | wide[1:-1, 2:])
 
-    edge = draw.outline(
-        region | (walls & beside(region) & ~beside(~region & ~walls)), theme.belief_bright, 1.6, "region"
-    )
+    edge = draw.outline(region | (walls & beside(region) & ~beside(~region & ~walls)), color, width, name)
     # A region in many small pieces is outlined faintly, or its outline would hide the heat.
     covered = len(edge.points) * edge.width / (region.size * zoom)
-    return replace(edge, color=faded(theme.belief_bright, min(1.0, 0.04 / max(covered, 1e-9))))
+    return replace(edge, color=faded(color, color[3] * min(1.0, 0.04 / max(covered, 1e-9))))
 
 
 def true_pose(context: LatentContext, belief: BeliefContext, theme: Theme, zoom: float) -> tuple[Mark, ...]:

@@ -58,6 +58,8 @@ FEATURES = (
     ("duck_crossing_available", "", "simulator"),
     ("stop_hold_progress", "", "memory"),
 )
+# Features that mean nothing while another, given by its number, is 0.
+FEATURE_NEEDS = {5: 4, **dict.fromkeys(range(8, 14), 7)}
 
 Kind = Literal["duck", "stop_sign", "sign"]
 DETECTABLE: tuple[Kind, ...] = get_args(Kind)

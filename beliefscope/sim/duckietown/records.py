@@ -104,3 +104,4 @@ class Estimates(Data):
     ducks: tuple[DuckBelief, ...]
     duckiebots: tuple[Pose, ...]  # those that drive; their paths hold no chance
     projection: Projection  # of the heaviest mode, with a stop memory that runs on these estimates
+    intervals: tuple[tuple[float, float] | None, ...]  # the middle 90% of each of its `quantities`

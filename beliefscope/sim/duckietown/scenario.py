@@ -160,6 +160,13 @@ class Sensors(Section):
         return math.radians(self.field_of_view_deg) / 2
 
 
+class Kidnap(Section):
+    decision: Annotated[int, Field(ge=1, le=generic.MAX_DECISIONS)] | None = (
+        None  # the robot is moved as it begins
+    )
+    min_distance: Amount = 0.6  # m
+
+
 class Agent(Section):
     policy: str | None = None  # built in: a file never names code to run
     input: PolicyInput = "truth"
@@ -169,8 +176,9 @@ class Filter(Section):
     particles: Particles = 5000
     resample_below: Chance = 0.5  # effective sample size / particles
     prior: Literal["spawn", "anywhere"] = "spawn"
+    reseed: bool = True  # search the whole map when observations stop fitting
     min_slip: Chance = 0.05  # the filter assumes at least this much wheel slip
-    position_jitter: Noise = 0.001  # m per sqrt(s)
+    position_jitter: Noise = 0.0017  # m per sqrt(s)
     duck_surprise: Chance = 0.0005  # per decision, that a waiting duck sets off against its rules
     assume: dict[str, Any] = Field(default_factory=dict)  # where the filter's model differs from the world
 
@@ -214,6 +222,7 @@ class Settings(generic.Settings):
     duck_controller: DuckController = Field(default_factory=DuckController)
     reward: Reward = Field(default_factory=Reward)
     sensors: Sensors = Field(default_factory=Sensors)
+    kidnap: Kidnap = Field(default_factory=Kidnap)
     filter: Filter = Field(default_factory=Filter)
     evaluation: Evaluation = Field(default_factory=Evaluation)
     stage: Unused = None
@@ -255,7 +264,9 @@ class Settings(generic.Settings):
         return {"environment.max_steps": decisions * self.environment.frame_skip}
 
     def dynamics(self, its_map: Town) -> str:
-        numbers = self.model_dump_json(include=MODEL_SECTIONS, exclude={"environment": {"map_name"}})
+        numbers = self.model_dump_json(
+            include={*MODEL_SECTIONS, "kidnap"}, exclude={"environment": {"map_name"}}
+        )
         return numbers + its_map.model_dump_json()
 
     def assumed(self) -> "Settings":

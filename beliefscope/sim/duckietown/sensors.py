@@ -93,6 +93,24 @@ def _log_gauss(error: float, noise: float) -> float:
     return -0.5 * (error / noise) * (error / noise)
 
 
+@entry
+def _detector(rules: Record) -> tuple[float, float]:
+    """The density of false alarms, and that of a perfect detection divided by the chance of a miss."""
+    clutter = rules["false_alarms"] / (len(DETECTABLE) * rules["max_range"] * 2 * rules["half_view"])
+    return clutter, (1 - rules["miss"]) / rules["miss"] / (
+        2 * math.pi * rules["range_noise"] * rules["bearing_noise"]
+    )
+
+
+def expected_fit(rules: Record, seen: np.ndarray) -> tuple[float, float, float]:
+    """A perfect fit's log likelihood; the mean and spread of the truth's shortfall from it. Each Gaussian
+    reading costs half a nat on average, and each false alarm what a detection would have earned."""
+    (clutter, peak), count, alarms = _detector(rules), len(seen) - 2, rules["false_alarms"]
+    perfect = math.log(max(clutter, peak * rules["miss"]))
+    cost = perfect - math.log(clutter)
+    return count * perfect, 3 + count + cost * alarms, math.sqrt(4 + count + cost**2 * alarms)
+
+
 @kernel
 def _log_detections(
     model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, seen: np.ndarray
@@ -105,8 +123,7 @@ def _log_detections(
     for k in range(len(model.things)):
         if model.things[k]["label"] >= 0 and _sight(model, robot, movers, fx, fz, k)[0] >= 0:
             total += math.log(rules["miss"])
-    clutter = rules["false_alarms"] / (len(DETECTABLE) * rules["max_range"] * 2 * rules["half_view"])
-    peak = (1 - rules["miss"]) / rules["miss"] / (2 * math.pi * rules["range_noise"] * rules["bearing_noise"])
+    clutter, peak = _detector(rules)
     for n in range(2, len(seen)):
         density = clutter
         for k in range(len(model.things)):

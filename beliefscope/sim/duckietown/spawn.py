@@ -12,6 +12,7 @@ from beliefscope.sim.duckietown.maps import Town
 from beliefscope.sim.duckietown.model import Model
 from beliefscope.sim.duckietown.projections import MAX_D, MAX_PHI
 from beliefscope.sim.duckietown.scenario import Environment
+from beliefscope.sim.random import Stream, generator
 
 MARGIN = 1.3
 POSES_PER_ATTEMPT = 5000
@@ -44,10 +45,10 @@ def judge_start(model: Model, x: float, z: float, heading: float) -> int:
 
 @entry
 def _first_with(model: Model, poses: np.ndarray, flag: int) -> tuple[int, int]:
-    """The first pose whose verdict has this flag, and that verdict; or the last pose, REJECTED."""
+    """The first pose whose verdict has these flags, and that verdict; or the last pose, REJECTED."""
     for k in range(len(poses)):
         verdict = judge_start(model, poses[k, 0], poses[k, 1], poses[k, 2])
-        if verdict & flag:
+        if verdict & flag == flag:
             return k, verdict
     return len(poses) - 1, REJECTED
 
@@ -87,6 +88,29 @@ def spawn(model: Model, env: Environment, town: Town, tiles: list[tuple[int, int
         f"No start for seed {seed} in {env.spawn_attempts} attempts met the limits: {', '.join(named)}. "
         "Loosen them under 'environment', or raise environment.spawn_attempts."
     )
+
+
+def unconfined(model: Model) -> Model:
+    """A model whose starts may be anywhere on the road, in the scenario's direction of travel."""
+    rules, things = model.rules.copy(), model.things.copy()
+    rules["x_min"] = rules["z_min"] = -math.inf
+    rules["x_max"] = rules["z_max"] = math.inf
+    things["clearance"] = 0
+    return model._replace(rules=rules, things=things)
+
+
+def elsewhere(model: Model, town: Town, here: tuple[float, float], distance: float, seed: int) -> np.ndarray:
+    """Where a kidnapped robot is put down: a start, anywhere that is at least that far away."""
+    rng, tiles, model = generator(seed, Stream.WORLD), np.array(town.drivable()), unconfined(model)
+    for _ in range(100):
+        poses = rng.random((POSES_PER_ATTEMPT, 3))
+        poses[:, :2] += tiles[rng.integers(len(tiles), size=len(poses))]
+        poses *= (town.tile_size, town.tile_size, 2 * math.pi)
+        poses = poses[np.hypot(*(poses[:, :2] - here).T) >= distance]
+        k, verdict = _first_with(model, poses, PLAUSIBLE + WITHIN_LIMITS)
+        if verdict:
+            return poses[k]
+    raise InputError(f"kidnap.min_distance: no start on this map is {distance:g} m from the robot. Lower it.")
 
 
 def _sample(model: Model, rng: np.random.Generator, i: int, j: int, size: float) -> tuple[np.ndarray, int]:

@@ -97,10 +97,11 @@ def step_all(
 
 
 @entry
-def read_state(model: Model, state: States, decided: bool, outcomes: np.ndarray) -> None:
-    """Project one state that no transition produced: a start, or after a decision an agent's estimate."""
-    robot, out = state.robots[0], outcomes[0]
-    fx, fz = forward(robot["heading"])
-    project(model, robot, state.movers[0], fx, fz, out)
-    out["events"] = track_stop(model.rules[0], robot, out) if decided else 0
-    encode(model.rules[0], robot, out)
+def read_state(model: Model, states: States, decided: bool, outcomes: np.ndarray) -> None:
+    """Project states that no transition produced: a start, or after a decision an agent's estimates."""
+    for i in range(len(outcomes)):
+        robot, out = states.robots[i], outcomes[i]
+        fx, fz = forward(robot["heading"])
+        project(model, robot, states.movers[i], fx, fz, out)
+        out["events"] = track_stop(model.rules[0], robot, out) if decided else 0
+        encode(model.rules[0], robot, out)

@@ -13,7 +13,7 @@ from beliefscope.sim.duckietown import names, sensors
 from beliefscope.sim.duckietown.geometry import LANE_WIDTH
 from beliefscope.sim.duckietown.model import OUTCOME, ROBOT, States, build_model
 from beliefscope.sim.duckietown.records import Mover, Observation, Pose, Projection, Raw, Truth
-from beliefscope.sim.duckietown.spawn import spawn, start_tiles
+from beliefscope.sim.duckietown.spawn import elsewhere, spawn, start_tiles
 from beliefscope.sim.duckietown.transition import read_state, step_all
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.random import Stream, generator, stream_key
@@ -50,6 +50,8 @@ class World:
         self.commands = np.array([*moving, (0, 0, 0)], float)  # (v, omega, continuous) by action number
         self.low, self.high = np.array([(0, -actions.w0), (actions.v_fast, actions.w0)], np.float32)
         self._bounds = *self.low.tolist(), *self.high.tolist()
+        moved = self.settings.kidnap.decision
+        self._kidnap_tick = None if moved is None else (moved - 1) * self.settings.environment.frame_skip
 
     def start(self, seed: int) -> State:
         x, z, heading = spawn(self.model, self.settings.environment, self.town, self._tiles, seed)
@@ -91,9 +93,18 @@ class World:
         return after
 
     def step_in_place(self, state: State, action: Any) -> None:
+        if self._kidnap_tick is not None and state.bodies.robots["ticks"].item() == self._kidnap_tick:
+            self._kidnap(state)
         needed = state.bodies.robots["draws"].item() + len(self.model.movers)
         luck = _luck(state.seed, (needed | 255).bit_length())
         step_all(self.model, state.bodies, self.command(action), luck, state.path, state.outcome)
+
+    def _kidnap(self, state: State) -> None:
+        """The wheels keep turning, so odometry notices nothing. A stop that was pending is forgotten."""
+        robot, far = state.bodies.robots[0], self.settings.kidnap.min_distance
+        pose = elsewhere(self.model, self.town, (robot["x"], robot["z"]), far, state.seed)
+        robot["x"], robot["z"], robot["heading"] = pose
+        robot["sign"], robot["hold"], robot["sigma_stop"] = -1, 0, False
 
     def step_batch(self, states: States, actions: np.ndarray, key: int) -> tuple[States, np.ndarray]:
         """Step many states with keyed draws. `actions` is (n,) action numbers or (n, 2) of v, omega.
@@ -153,12 +164,13 @@ class World:
         values = {key: float(robot[key]) for key in ("x", "z", "heading", "speed")}
         values |= {"v_command": v, "omega_command": omega, "d": float(out["d"]), "phi": float(out["phi"])}
         crossing = float(state.bodies.movers["active"].sum())
+        moved = robot["ticks"] - self.settings.environment.frame_skip == self._kidnap_tick
         return Outcome(
             action=action,
             action_name=name,
             reward=float(out["reward"][-1]),
             reward_terms=dict(zip(names.REWARD_TERMS[:-1], out["reward"].tolist(), strict=False)),
-            events=tuple(EVENT_NAMES[events]),
+            events=(*["kidnapped"] * bool(moved), *EVENT_NAMES[events]),
             reason=REASON_NAMES[events],
             terminated=bool(events & names.TERMINAL),
             truncated=bool(events & names.TIMEOUT),

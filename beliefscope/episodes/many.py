@@ -1,0 +1,65 @@
+"""Many episodes: running them on every core, and how sure a mean over them is."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
+
+from beliefscope.episodes.steps import Progress
+from beliefscope.errors import InputError
+
+MAX_EPISODES = 1_000_000
+WORTH_SHARING = 4.0  # s of work: starting other processes takes one or two
+Result = TypeVar("Result")
+
+
+def check_count(episodes: object) -> int:
+    if not (isinstance(episodes, Integral) and 1 <= int(episodes) <= MAX_EPISODES):
+        raise InputError(f"episodes: should be a whole number from 1 to {MAX_EPISODES:,}, not {episodes!r}.")
+    return int(episodes)
+
+
+def each(
+    job: Callable[[Any], Result], items: Sequence[Any], progress: Progress | None = None
+) -> list[Result]:
+    """`job` of each item, in order. The first two run here, so that a mistake shows at once and only this
+    process compiles. The second tells whether the rest are worth a process for each core."""
+    import joblib
+
+    results, started = [], 0.0
+    for item in items[:2]:
+        started = time.perf_counter()
+        results.append(job(item))
+    rest = items[len(results) :]
+    workers = -1 if (time.perf_counter() - started) * len(rest) > WORTH_SHARING else 1
+    for result in joblib.Parallel(workers, return_as="generator")(map(joblib.delayed(job), rest)):
+        results.append(result)
+        if progress:
+            progress(len(results), len(items))
+    return results
+
+
+def t95(freedom: int) -> float:
+    """Student's two-sided 95% point; past the table, by its series in 1 / freedom."""
+    table, z = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365), 1.959964
+    series = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    series += (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
+    return table[freedom - 1] if freedom <= len(table) else series
+
+
+def pooled(sums: Any, counts: Any) -> tuple[Any, Any]:
+    """The mean over all steps, and the half width of its 95% interval; nan for one episode.
+
+    `sums` has a row for each episode. Steps of one episode are alike, so only episodes count as independent.
+    """
+    sums, counts = np.asarray(sums, float), np.asarray(counts, float)
+    count, mean = len(counts), sums.sum(axis=0) / counts.sum()
+    if count < 2:
+        return mean, mean * math.nan
+    residuals = sums - np.multiply.outer(counts, mean)
+    return mean, t95(count - 1) * np.sqrt(
+        count / (count - 1) * np.square(residuals).sum(axis=0)
+    ) / counts.sum()
