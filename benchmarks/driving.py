@@ -21,10 +21,12 @@ def tally(name, seed):
     run = beliefscope.run(name, seed=seed)
     columns, count = run.columns, Counter(event for _, event in run.events)
     progress = run.period * np.maximum(0, columns["speed"] * np.cos(columns["phi"])).sum()
-    count["success"] = run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
+    count["success"] += run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
     count["found"] = run.last.values["position_error"] < NEAR
     count["no fault"] = not any(finding.fault for finding in run.findings)
-    count["never lost"] = not columns["lost"].any()
+    clouds = ((step.belief.belief.particles, step.latent.truth.position) for step in run)
+    near = (cloud["weight"][np.hypot(*(cloud["position"] - at).T) < 0.15].sum() for cloud, at in clouds)
+    count["never lost"] = min(near) >= 0.005
     sure = (columns["position_error"] < NEAR) & (columns["mode_mass"] > 0.9)
     moved = next((step for step, event in run.events if event == "kidnapped"), len(run))
     waits = [k - moved for k in range(moved, len(run) - 10) if sure[k : k + 10].all()]
@@ -32,7 +34,7 @@ def tally(name, seed):
 
 
 row(
-    "Scenario", "Successes", "Stops served", "Collisions", "Ends within 10 cm", "Never lost", "No fault found"
+    "Scenario", "Successes", "Stops served", "Collisions", "Ends within 10 cm", "Truth kept", "No fault found"
 )
 row(*["---"] * 7)
 for name in "stop-and-duck", "blind-corner", "lost-duckiebot", "kidnapped":

@@ -154,7 +154,7 @@ def test_the_regions_that_are_scored_are_the_ones_that_are_drawn(lost):
 def test_surprise_on_the_grid_is_the_chance_of_what_was_seen():
     """A prey with no stamina stays where it was, so what was seen had the chance of the cells that fit it."""
     run = beliefscope.run(
-        "predator-prey", seed=2, overrides={"agents.preys.stamina": 0, "agents.predators.speed": 2}
+        "predator-prey", seed=0, overrides={"agents.preys.stamina": 0, "agents.predators.speed": 2}
     )
     assert run.decisions > 3
     for before, after in pairwise(run):

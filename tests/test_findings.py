@@ -62,7 +62,7 @@ def test_the_kidnapping_is_part_of_the_world(kidnapped):
 
 
 def test_understated_noise_is_overconfidence_and_does_not_make_it_jump():
-    runs = [beliefscope.run(seed=seed, steps=150, overrides={"filter.assume": HALVED}) for seed in range(3)]
+    runs = [beliefscope.run(seed=seed, overrides={"filter.assume": HALVED}) for seed in range(3)]
     assert all("overconfident" in kinds(run) and "lost" not in kinds(run) for run in runs)
 
 

@@ -52,7 +52,7 @@ def _cloud(belief: Belief, truth: Any) -> Measures:
     reach = (
         math.dist(truth.position, each.position) / (each.spread + LEAST_SPREAD)
         for each in summary.modes
-        if each.mass >= 0.1 * mode.mass
+        if each.mass >= min(0.01, mode.mass)
     )
     return {
         **{

@@ -8,7 +8,7 @@ import numpy as np
 SEVERAL = 3  # steps
 # The least that the 90% region must hold over a whole run of so many steps, and over any window within one.
 # Errors persist, so chance alone brings a healthy filter far below 90%.
-LEAST_COVERAGE = {30: 0.1, 100: 0.5, 250: 0.62, 1000: 0.75}
+LEAST_COVERAGE = {30: 0.1, 100: 0.55, 250: 0.72, 1000: 0.8}
 WINDOW, LEAST_IN_WINDOW = 100, 0.3
 FEW = 20  # effective particles
 LEADING = 0.85  # a belief is split while its heaviest mode has less than this
@@ -66,9 +66,8 @@ def _overconfident(columns: Columns, lost: list[Finding]) -> Iterator[Finding]:
     inside = columns["inside90"][steps]
     if len(steps) < min(LEAST_COVERAGE):
         return
-    poor = np.full(
-        len(steps), inside.mean() < np.interp(len(steps), *zip(*LEAST_COVERAGE.items(), strict=True))
-    )
+    least = np.interp(len(steps), list(LEAST_COVERAGE), list(LEAST_COVERAGE.values()))
+    poor = np.full(len(steps), inside.mean() < least)
     if len(steps) >= WINDOW:
         low = np.convolve(inside, np.ones(WINDOW), "valid") < LEAST_IN_WINDOW * WINDOW
         poor |= np.convolve(low, np.ones(WINDOW)) > 0
