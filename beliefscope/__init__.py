@@ -10,10 +10,24 @@ if TYPE_CHECKING:
     from beliefscope.episodes.calibration import calibrate
     from beliefscope.episodes.comparison import differences
     from beliefscope.episodes.episode import run
+    from beliefscope.episodes.logs.importing import import_files
+    from beliefscope.episodes.logs.recorder import Recorder
     from beliefscope.episodes.recording import load
     from beliefscope.render.export import draw, export
 
-__all__ = ["InputError", "SetupError", "branch", "calibrate", "differences", "draw", "export", "load", "run"]
+__all__ = [
+    "InputError",
+    "Recorder",
+    "SetupError",
+    "branch",
+    "calibrate",
+    "differences",
+    "draw",
+    "export",
+    "import_files",
+    "load",
+    "run",
+]
 
 # Imported on first use, so that `import beliefscope` loads neither Numba, Qt nor OpenGL.
 _HOMES = {
@@ -21,6 +35,8 @@ _HOMES = {
     "branch": "episodes.branching",
     "calibrate": "episodes.calibration",
     "differences": "episodes.comparison",
+    "Recorder": "episodes.logs.recorder",
+    "import_files": "episodes.logs.importing",
     "load": "episodes.recording",
     "draw": "render.export",
     "export": "render.export",

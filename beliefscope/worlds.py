@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-WORLDS = ("duckietown", "gridworld")
+WORLDS = ("duckietown", "gridworld", "planar")
 
 
 def part(layer: str, world: str, module: str = "") -> Any:

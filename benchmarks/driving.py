@@ -21,7 +21,9 @@ def tally(name, seed):
     run = beliefscope.run(name, seed=seed)
     columns, count = run.columns, Counter(event for _, event in run.events)
     progress = run.period * np.maximum(0, columns["speed"] * np.cos(columns["phi"])).sum()
-    count["success"] += run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
+    count["success"] += (
+        run.last.truncated and progress >= 5 and np.mean(columns["v_command"][1:] == 0) <= 0.25
+    )
     count["found"] = run.last.values["position_error"] < NEAR
     count["no fault"] = not any(finding.fault for finding in run.findings)
     clouds = ((step.belief.belief.particles, step.latent.truth.position) for step in run)

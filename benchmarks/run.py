@@ -1,6 +1,7 @@
 """Measures beliefscope beside its peers, and prints the table in docs/performance.md.
 
-    python benchmarks/run.py [video] [simulator] [filter] [grid] [camera] [window] [seek] [startup]
+    python benchmarks/run.py [video] [simulator] [filter] [landmarks] [logs] [grid] [camera] [window] [seek]
+    [startup]
 
 It needs an X display for the window and for gym-duckietown; `make bench` provides one. Each figure is the
 median of three runs.
@@ -22,6 +23,7 @@ import numpy as np
 
 import beliefscope
 from beliefscope.belief.duckietown import Tracker
+from beliefscope.belief.planar import Tracker as PlanarTracker
 from beliefscope.envs import parallel_env
 from beliefscope.render import video as encoder
 from beliefscope.render.export import frames
@@ -39,6 +41,7 @@ PEERS = {
         "3.9",
         "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27",
     ),
+    "particles": (sys.executable, "particles==0.4"),
     "ppage": (sys.executable, "ppage==0.9.2"),
 }
 
@@ -182,6 +185,58 @@ def filter_(folder):
         row(name, f"{1000 * spent:.1f} ms", "real time: 200 ms", f"{0.2 / spent:.0f}x", target)
 
 
+def landmarks(folder):
+    """The task of peer_particles.py: every landmark is always seen, and every step resamples."""
+    task = {"landmarks": [[2, 1], [-1, 3], [4, -2]], "filter.resample_below": 1}
+    task |= {"sensors": {"max_range": 100, "field_of_view_deg": 360, "miss": 0}}
+    steps = list(beliefscope.run("landmarks", policy=lambda percept: (0.8, 0.3), steps=200, overrides=task))
+    for count in 10_000, 100_000:
+        command = *peer_command("particles"), str(count)
+        peer = median(lambda command=command: json.loads(call(*command).splitlines()[-1]))
+        scenario = load_scenario("landmarks", task | {"filter.particles": count})
+
+        def episode(scenario=scenario):
+            tracker, start = PlanarTracker(scenario, 0, steps[0].observation.observation), time.perf_counter()
+            for step in steps[1:]:
+                tracker.update(step.row.action, step.observation.observation)
+            return (time.perf_counter() - start) / 200
+
+        ours = median(episode, 7)
+        row(
+            f"Landmark filter, {count:,} particles",
+            f"{1000 * ours:.2f} ms",
+            f"particles: {1000 * peer:.2f} ms",
+            f"{peer / ours:.1f}x",
+            "3x",
+        )
+
+
+def logs(folder):
+    rng, spent = np.random.default_rng(0), []
+    cloud, weights = rng.normal(size=(10_000, 3)), rng.random(10_000)
+    with beliefscope.Recorder(folder / "logged.mcap") as recorder:
+        for step in range(1000):
+            spent.append(
+                seconds(
+                    lambda step=step: recorder.log(
+                        step / 10, pose=(0, 0, 0), particles=cloud, weights=weights
+                    )
+                )
+            )
+    slowest = f"99% under {1000 * np.quantile(spent, 0.99):.2f} ms"
+    row("Logging 10,000 particles", f"{1000 * np.mean(spent):.2f} ms", slowest, "", "1 ms")
+    for name, header, time_ in (
+        ("poses", "time,x,y,heading_rad", np.arange(10**6) / 100),
+        ("particles", "time,x,y,weight", np.arange(10**6) // 1000),
+    ):
+        path = folder / f"{name}.csv"
+        np.savetxt(
+            path, np.column_stack([time_, rng.random((10**6, 3))]), "%.6f", ",", header=header, comments=""
+        )
+        spent = command_seconds(BELIEFSCOPE, "import", path, "-o", folder / "imported.mcap", "--force")
+        row(f"Importing a million {name}", f"{spent:.1f} s", "", "", "seconds")
+
+
 def grid(folder):
     for size, predators, prey, target in (10, 1, 1, "10x"), (100, 5, 20, "200x"):
         numbers = map(str, (size, predators, prey))
@@ -295,7 +350,14 @@ def startup(folder):
 
 if __name__ == "__main__":
     benchmarks = {"video": video, "simulator": simulator, "filter": filter_, "grid": grid}
-    benchmarks |= {"camera": camera, "window": window, "seek": seek, "startup": startup}
+    benchmarks |= {
+        "landmarks": landmarks,
+        "logs": logs,
+        "camera": camera,
+        "window": window,
+        "seek": seek,
+        "startup": startup,
+    }
     row("Work", "beliefscope", "Beside", "Ratio", "Target")
     row(*["---"] * 5)
     with tempfile.TemporaryDirectory() as scratch:

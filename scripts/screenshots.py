@@ -23,7 +23,7 @@ def settle():
 def go_to(step):
     settle()
     with viewer.changing():
-        viewer.playhead.start_at(step * viewer.playhead.period, playing=False)
+        viewer.playhead.start_at(viewer.playhead.time_of(step), playing=False)
     settle()
 
 
@@ -42,7 +42,7 @@ with tempfile.TemporaryDirectory() as os.environ["XDG_CONFIG_HOME"]:
 
     viewer.tracks.open(["blind-corner"], {"seed": 3})
     settle()
-    crossing = round(viewer.moments[0].start / viewer.playhead.period)
+    crossing = viewer.playhead.nearest_step(next(m.start for m in viewer.moments if "duck" in m.label))
     viewer.panes.set_view(1, "chase")
     go_to(crossing + 2)
     x, z = viewer.runs[0][crossing + 2].belief.belief.summary.modes[0].position

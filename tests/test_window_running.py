@@ -313,3 +313,25 @@ def test_a_display_without_opengl_gets_one_message(qapp):
         [sys.executable, "-m", "beliefscope"], env=env, capture_output=True, text=True, timeout=60
     )
     assert (result.returncode, result.stderr.count("\n")) == (1, 1) and "libgl1-mesa-dri" in result.stderr
+
+
+def test_a_log_with_gaps_is_inspected_but_not_simulated(start, tmp_path):
+    (tmp_path / "truth.csv").write_text("t,x,y,volts\n0,0,0,12\n0.1,1,2,11\n0.7,2,2,\n0.8,,,10")
+    (tmp_path / "cloud.csv").write_text("t,x,y,w\n0.1,1,2,1\n0.1,1.5,2,3\n0.7,0,0,-1")
+    user = start(
+        beliefscope.import_files([tmp_path / "truth.csv", tmp_path / "cloud.csv"], tmp_path / "log.mcap")
+    )
+    user.press("Right", "B", "T", "F", "K")
+    user.press("R")
+    user.click(user.canvas, user.place(2, (1.5, -2)))
+    sections = user.window.step.sections
+    assert sections["Particle 2 of 2"]["y"] == "2.000 m" and sections["Logged"] == {"volts": "11"}
+    user.hover(user.place(3, (0.4, 0), "plot"))
+    user.press("Shift+Right")
+    assert user.playhead.time == 0.7 and "negative" in user.window.finding.text()
+    user.press("F", "End")
+    assert (
+        list(user.window.scenario.fields) == ["scenario"]
+        and len(user.tracks.all) == 1
+        and not user.window.error.text()
+    )

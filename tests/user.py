@@ -115,7 +115,9 @@ class User:
             QTest.mouseClick(menu, LEFT, NO_KEYS, menu.actionGeometry(action).center())
             if inner:
                 self.until(inner.isVisible)
-                QTest.qWaitForWindowExposed(menu := inner)  # one that is closed before that stays on the screen
+                QTest.qWaitForWindowExposed(
+                    menu := inner
+                )  # one that is closed before that stays on the screen
         QTest.qWait(50)  # for the X server to say where the real pointer is
         self.canvas.grabFramebuffer()
 

@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-COMMANDS = ("view", "run", "export", "info", "calibrate")
+COMMANDS = ("view", "run", "export", "info", "calibrate", "import")
 SOURCE_HELP = "A recording, a scenario file, a config folder or a bundled scenario's name."
 
 
@@ -115,10 +115,7 @@ def run(
     from beliefscope.app.report import show
     from beliefscope.episodes.episode import prepare
 
-    if output.suffix.lower() != ".mcap":
-        raise InputError(
-            f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
-        )
+    _check_recording_name(output)
     options = _options(changes, policy, policy_input, agent, seed, steps, particles)
     with redirect_stdout(sys.stderr):  # a user's policy may print
         recorded = _simulate(
@@ -229,20 +226,82 @@ def calibrate(
         print(f"Wrote {output}", file=sys.stderr)
 
 
+@app.command("import")
+def import_(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="CSV or TUM files, a Duckietown.jl log, or an MRCLAM folder.",
+            metavar="FILE...",
+            show_default=False,
+        ),
+    ],
+    output: Output,
+    column: Annotated[
+        list[str] | None,
+        _option(
+            metavar="ROLE=NAME", help="Name a column: time, x, y, heading, weight or log_weight. Repeatable."
+        ),
+    ] = None,
+    angles: Annotated[str | None, _option(help="deg or rad.")] = None,
+    time_unit: Annotated[str | None, _option(help="s, ms, us or ns.")] = None,
+    map_name: Annotated[
+        str | None, _option("--map", help="A ROS map's YAML file; for a Duckietown.jl log, its map.")
+    ] = None,
+    solver: Annotated[str | None, _option(help="With --seed, which episode of a Duckietown.jl log.")] = None,
+    robot: Annotated[int | None, _option(help="Which robot of an MRCLAM folder.")] = None,
+    seed: Seed = None,
+    particles: Particles = None,
+    changes: Set = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Make a recording from other programs' files: a trajectory as the truth, and particles as the belief."""
+    from beliefscope.app.report import show
+    from beliefscope.episodes.logs.importing import import_files
+
+    _check_recording_name(output)
+    columns = dict(_pairs("--column", column, "role=name")) or None
+    options = {
+        "columns": columns,
+        "angles": angles,
+        "time_unit": time_unit,
+        "map": map_name,
+        "solver": solver,
+        "robot": robot,
+    }
+    options |= _options(changes, None, None, None, seed, None, particles)
+    with _progress("Importing") as progress:
+        recorded = import_files(files, output, force=force, progress=progress, **options)
+    show({"recording": str(output), **recorded.describe()}, as_json)
+
+
+def _check_recording_name(output: Path) -> None:
+    if output.suffix.lower() != ".mcap":
+        raise InputError(
+            f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
+        )
+
+
+def _pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:
+    for text in given or ():
+        key, equals, value = text.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{flag} {text}: write it as {form}.")
+        yield key.strip(), value
+
+
 def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
     """The simulation options that were given."""
     import yaml
 
     overrides = {}
-    for change in changes or ():
-        key, equals, value = change.partition("=")
-        if not equals or not key.strip():
-            raise InputError(f"--set {change}: write it as section.key=value.")
+    for key, value in _pairs("--set", changes, "section.key=value"):
         try:
-            overrides[key.strip()] = yaml.safe_load(value)
+            overrides[key] = yaml.safe_load(value)
         except (yaml.YAMLError, ValueError):
             raise InputError(
-                f"--set {change}: the value is not valid YAML. A list looks like [1, 2]."
+                f"--set {key}={value}: the value is not valid YAML. A list looks like [1, 2]."
             ) from None
     names = "policy", "policy_input", "agent", "seed", "steps", "particles", "overrides"
     return {

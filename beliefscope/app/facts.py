@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 from beliefscope.app.track import Track
 from beliefscope.app.viewer import Viewer
 from beliefscope.episodes.comparison import LETTERS
+from beliefscope.episodes.logs.entry import RESERVED
 from beliefscope.errors import InputError
 from beliefscope.render.pane import signed
 from beliefscope.render.readings import Facts
@@ -33,7 +34,7 @@ def settings(track: Track | None) -> dict[str, Setting]:
     """By the option or the setting that each changes."""
     name = track.run.scenario.name if track else "choose…"
     rows = {"scenario": Setting("Scenario", name, tuple(dict.fromkeys([*bundled_scenarios(), name])))}
-    if not track:
+    if not (track and track.run.header.simulated):
         return rows
     header, own = track.run.header, track.run.scenario.settings
     world, exact = part("app", header.scenario.world), type(own.filter)().particles is None
@@ -105,16 +106,30 @@ def step(viewer: Viewer) -> dict[str, Facts]:
     if pick:
         whose = next(letter for letter, each in zip(LETTERS, viewer.runs, strict=False) if each is pick.run)
         sections[f"{whose}: " * several + pick.item.name] = pick.item.facts
-    done = {"action taken": row.action_name.replace("_", " ") or "none yet"}
+    decides = run.decides
+    done = (
+        {"action taken": row.action_name.replace("_", " ") or "none yet"}
+        if decides
+        else {"time": f"{row.time:.3f} s"}
+    )
     if row.events and not viewer.blind:
         done["events"] = ", ".join(row.events).replace("_", " ")
-    sections[f"{LETTERS[viewer.tracks.index]}: " * several + f"Decision {row.step}"] = done
+    sections[
+        f"{LETTERS[viewer.tracks.index]}: " * several + f"{'Decision' if decides else 'Step'} {row.step}"
+    ] = done
     if not viewer.blind:
         sections["Belief"] = _measures(row.values)
-    sections["Observation"] = part("render", run.scenario.world).observed(now.observation)
-    if not viewer.blind:  # rewards are read from the truth
+    if now.observation.observation:
+        sections["Observation"] = part("render", run.scenario.world).observed(now.observation)
+    if not decides:
+        sections["Logged"] = {
+            name: f"{value:.5g}"
+            for name, value in row.values.items()
+            if name not in RESERVED and value is not None
+        }
+    elif not viewer.blind:  # rewards are read from the truth
         terms = {"total": row.reward, **row.reward_terms}
         sections["Reward"] = {
             name.replace("_", " "): signed(value, 3) if value else "0" for name, value in terms.items()
         }
-    return sections
+    return {title: facts for title, facts in sections.items() if facts}

@@ -1,16 +1,18 @@
 """Where in time the window is, and how that moves."""
 
+import numpy as np
+
+from beliefscope.episodes.recording import SLACK, step_at
 from beliefscope.render.readings import Moment
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
-SLACK = 1e-7  # s
 
 
 class Playhead:
     def __init__(self) -> None:
         self.playing, self.speed, self.looping = True, 1.0, False
         self.range: tuple[int, int] | None = None  # steps: what loops, and what is exported
-        self.period, self.duration, self.growing = 1.0, 0.0, False
+        self.times, self.duration, self.growing = np.zeros(1), 0.0, False
         self._wanted = 0.0  # ahead of `time` while a rerun catches up with the cursor
 
     @property
@@ -19,15 +21,21 @@ class Playhead:
 
     @property
     def step(self) -> int:
-        return int(self.time / self.period + SLACK)
+        return step_at(self.times, self.time)
 
     @property
     def last_step(self) -> int:
-        return round(self.duration / self.period)
+        return len(self.times) - 1
 
-    def cover(self, period: float, duration: float, growing: bool) -> None:
+    def time_of(self, step: int) -> float:
+        return float(self.times[min(self.last_step, max(0, step))])
+
+    def nearest_step(self, time: float) -> int:
+        return int(abs(self.times - time).argmin())
+
+    def cover(self, times: np.ndarray, growing: bool) -> None:
         """Take on the length of what is shown."""
-        self.period, self.duration, self.growing = period, duration, growing
+        self.times, self.duration, self.growing = times, float(times[-1]), growing
         if not growing:
             self._wanted = self.time
             if self.range:
@@ -40,7 +48,7 @@ class Playhead:
         self.playing = not self.playing
 
     def seek(self, step: int) -> None:
-        self._wanted = min(self.last_step, max(0, step)) * self.period
+        self._wanted = self.time_of(step)
 
     def rewind(self) -> None:
         """For a new run."""
@@ -52,7 +60,7 @@ class Playhead:
 
     def step_by(self, count: int) -> None:
         """Pause on a neighbouring decision. From between two, one step back is the earlier of them."""
-        self.playing, between = False, self.time > self.step * self.period + SLACK
+        self.playing, between = False, self.time > self.time_of(self.step) + SLACK
         self.seek(self.step + count + (between and count < 0))
 
     def change_speed(self, notches: int) -> None:
@@ -82,7 +90,7 @@ class Playhead:
         if not self.playing or self._wanted > self.duration:
             return
         self._wanted += seconds * self.speed
-        start, end = (step * self.period for step in self.range or (0, self.last_step))
+        start, end = map(self.time_of, self.range or (0, self.last_step))
         if self.looping and (self.range or not self.growing) and start < end <= self.duration + SLACK:
             if not start <= self._wanted <= end:
                 self._wanted = start

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from beliefscope.app.panes import Panes
 from beliefscope.episodes.comparison import LETTERS
 from beliefscope.episodes.contexts import Context
-from beliefscope.episodes.recording import Run
+from beliefscope.episodes.recording import SLACK, Run, clock
 from beliefscope.render import callouts
 from beliefscope.render.charts import chart_of, title_of
-from beliefscope.render.frames import context_of
+from beliefscope.render.frames import context_of, missing
 from beliefscope.render.layout import ON_THE_MAP, Layout, Slot, arrange
 from beliefscope.render.readings import Facts, Item, Point
 from beliefscope.render.scene import Aim, Box, Layer, Scene
@@ -36,7 +38,7 @@ class Drawn:
 
     @property
     def slots(self) -> list[Slot]:
-        return arrange(self.layout, self.world, len(self.runs), self.style).slots
+        return arrange(self.layout, self.runs, self.style).slots
 
     def layers(self, box: Box, *names: str) -> list[Layer]:
         return [
@@ -49,7 +51,9 @@ class Drawn:
         return context_of(self.runs[run], self.layout.views[slot.pane], self.time)
 
     def runs_in(self, slot: Slot) -> Sequence[int]:
-        return range(len(self.runs)) if self.layout.overlay else [slot.run]
+        numbers = range(len(self.runs)) if self.layout.overlay else [slot.run]
+        flat = self.layout.views[slot.pane] != "charts"
+        return [number for number in numbers if flat and not missing(self.context(number, slot))]
 
 
 class Pick(NamedTuple):
@@ -134,8 +138,8 @@ class Pointer:
             lasts = any(run is pick.run for run in runs) and (
                 pick.item.lasting or pick.run.step_at(time) == pick.step
             )
-            world = part("render", pick.run.scenario.world)
-            items = world.items(context_of(pick.run, pick.view, time), pick.item.at) if lasts else []
+            world, context = part("render", pick.run.scenario.world), context_of(pick.run, pick.view, time)
+            items = world.items(context, pick.item.at) if lasts and not missing(context) else []
             same = [item for item in items if item.name == pick.item.name]
             self.pick = (
                 pick._replace(item=min(same, key=lambda i: math.dist(i.at, pick.item.at))) if same else None
@@ -173,13 +177,14 @@ class Pointer:
         return (whose + pick.item.name if pick else whose[:1]), facts
 
     def _chart_reading(self, drawn: Drawn, index: int, time: float) -> tuple[str, Facts]:
-        runs, period = drawn.runs, drawn.runs[0].period
-        step = min(max(0, round(time / period)), round(max(run.duration for run in runs) / period))
-        name, facts = drawn.layout.chart_names(drawn.world, len(runs))[index], {}
+        runs, step = drawn.runs, int(abs(clock(drawn.runs) - time).argmin())
+        name, time, facts = drawn.layout.chart_names(runs)[index], clock(runs)[step], {}
         for column in chart_of(runs, name, drawn.style).columns:
             for letter, run in zip(LETTERS, runs, strict=False):
-                value = run.columns[column][run.step_at(step * period)]
-                absent = "ended" if step * period > run.duration + 1e-7 else "none" * math.isnan(value)
+                values = run.column(column)[: run.step_at(time) + 1]
+                # A log's streams have their own rates, so its latest value stands.
+                value = values[-1] if run.decides else [math.nan, *values[np.isfinite(values)][-1:]][-1]
+                absent = "ended" if time > run.duration + SLACK else "none" * math.isnan(value)
                 label = f"{letter}: " * (len(runs) > 1) + title_of(drawn.world, column)
                 facts[label] = absent or f"{value:,.{4 + (abs(value) >= 1e4) * 4}g}".replace("-", "−")
-        return f"Decision {step}, {step * period:.2f} s", facts
+        return f"Step {step}, {time:.2f} s", facts

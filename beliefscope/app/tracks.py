@@ -14,7 +14,7 @@ from beliefscope.app.preferences import Preferences
 from beliefscope.app.track import Made, Track
 from beliefscope.episodes.branching import prepare_branch
 from beliefscope.episodes.comparison import MAX_RUNS, check_comparable
-from beliefscope.episodes.episode import Episode, prepare
+from beliefscope.episodes.episode import Episode, check_simulated, prepare
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import HAND
 from beliefscope.errors import InputError
@@ -109,7 +109,7 @@ class Tracks:
     def branching_step(self) -> int:
         """The current run's step at the cursor; or, once it has ended, the last from which it acted."""
         self._check_room(1)
-        run = self.all[self.index].run
+        check_simulated(run := self.all[self.index].run)
         return min(run.step_at(self._playhead.time), run.decisions - run.complete)
 
     def branch(self, actions: Sequence[Any], policy: str, policy_input: str) -> None:
@@ -215,7 +215,7 @@ class Tracks:
         self._place(track, [])
         if track.hand:
             self._playhead.rewind()
-        self._playhead.start_at(track.first * track.run.period, playing=True)
+        self._playhead.start_at(track.run.times[track.first], playing=True)
 
     def _place(self, track: Track, going: list[Track]) -> None:
         kept = [each for each in self.all if each not in going]

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from beliefscope.app.jobs import Job
 from beliefscope.app.messages import Messages, explain
 from beliefscope.app.outputs import Outputs
@@ -14,7 +16,7 @@ from beliefscope.app.playhead import Playhead
 from beliefscope.app.pointer import Drawn, Pointer
 from beliefscope.app.preferences import Preferences
 from beliefscope.app.tracks import Tracks
-from beliefscope.episodes.recording import Run
+from beliefscope.episodes.recording import Run, clock
 from beliefscope.errors import InputError
 from beliefscope.render.charts import chart_names
 from beliefscope.render.export import Export
@@ -74,7 +76,7 @@ class Viewer:
     def layout(self) -> Layout:
         """The user's, as far as it suits these runs."""
         layout, runs = self.panes.layout, self.runs
-        charts = tuple(name for name in layout.charts if runs and name in chart_names(runs[0]))
+        charts = tuple(name for name in layout.charts if runs and name in chart_names(runs))
         return replace(layout, charts=charts, overlay=layout.overlay and can_overlay(runs), blind=self.blind)
 
     @property
@@ -174,4 +176,4 @@ class Viewer:
 
     def _fit(self) -> None:
         runs, growing = self.runs, not (self.runs and all(track.settled for track in self.tracks.shown))
-        self.playhead.cover(runs[0].period if runs else 1, max([0, *(run.duration for run in runs)]), growing)
+        self.playhead.cover(clock(runs) if runs else np.zeros(1), growing)

@@ -37,6 +37,7 @@ class Summary(Data):
     modes: tuple[Mode, ...]  # heaviest first; never empty
     radius90: float  # m around the heaviest mode that holds 90% of the weight
     levels: tuple[float, ...]  # for each of SHARES: its region is where the density is at least this
+    held: tuple[float, ...] = SHARES  # what each region really holds, which for whole cells is more
     entropy: float  # bits, of the position in metres
     mean: tuple[float, ...]  # of the position, and of the heading if there is one
     covariance: tuple[tuple[float, ...], ...]
@@ -93,3 +94,12 @@ class Belief:
             )
             total[inside] = np.maximum(total[inside], here)
         return total
+
+
+class WholeBelief(Belief):
+    """With its particles in double precision, as a user gave them."""
+
+    ARRAYS: ClassVar = {
+        **Belief.ARRAYS,
+        "particles": np.dtype([(name, "<f8", PARTICLE[name].shape) for name in PARTICLE.names or ()]),
+    }

@@ -14,21 +14,24 @@ from beliefscope.jit import entry
 
 MIN_MASS = 0.002  # a lighter group is neither a mode nor drawn
 CORE_MASS = 0.001  # only cells this heavy join a group together; lighter ones attach to the nearest
+TAIL_SHARE, TAIL_REACH = 0.1, 5.0  # of a group's mass; its standard deviations
 MAX_CELLS = 256  # a side, when looking for groups
 MIN_SPREAD = 0.0005  # m: how wide a single point is drawn
 BANDWIDTH = 0.4  # standard deviations, for a Gaussian group
 
 
-def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summary, np.ndarray, np.ndarray]:
+def summarise(
+    poses: np.ndarray, weights: np.ndarray, cell: float, bandwidth: float = BANDWIDTH, least: float = MIN_MASS
+) -> tuple[Summary, np.ndarray, np.ndarray]:
     """The summary of a cloud, its PATCH array, and a mask of the particles in its heaviest mode.
 
     `poses` is (3, n): two coordinates and a heading. `weights` add up to 1. Groups of particles that are
-    more than about `cell` apart are separate modes.
+    more than about `cell` apart are separate modes, if they hold at `least` that much.
     """
     labels = _group(poses, weights, cell)
-    masses = np.bincount(labels, weights)
+    masses = _absorb_tails(labels, poses, weights)
     order = 1 + np.argsort(-masses[1:], kind="stable")[:MAX_MODES]
-    order = order[: max(1, np.count_nonzero(masses[order] >= MIN_MASS))]
+    order = order[: max(1, np.count_nonzero(masses[order] >= least))]
     groups = [labels == label for label in order]
     if 1 - masses[order].sum() >= MIN_MASS:  # scattered weight is drawn too
         groups.append(~np.isin(labels, order))
@@ -38,12 +41,19 @@ def summarise(poses: np.ndarray, weights: np.ndarray, cell: float) -> tuple[Summ
     for patch, members in zip(patches, groups, strict=True):
         own = weights * members
         moments = _moments(poses, own)
-        binned.append(_fill(patch, poses, own, *moments))
+        binned.append(_fill(patch, poses, own, bandwidth, *moments))
         if len(modes) < len(order):
             row, column = divmod(int(binned[-1][0].argmax()), GRID)
             x, y = patch["origin"] + (column, row) @ patch["axes"]
-            x, y, heading = _settle(poses, own, x, y, 4 * cell)
-            heading, spread = math.remainder(heading, math.tau), math.sqrt(moments[2] + moments[4])
+            spread = math.sqrt(moments[2] + moments[4])
+            # A group that is dense at its own mean is a blob, and all of it counts.
+            column, row = np.rint(
+                (np.array(moments[:2]) - patch["origin"]) @ np.linalg.inv(patch["axes"])
+            ).astype(int)
+            x, y, heading = _settle(
+                poses, own, x, y, max(4 * cell, 4 * spread * (patch["values"][row, column] > 0.5))
+            )
+            heading = math.remainder(heading, math.tau)
             modes.append(Mode(position=(x, y), heading=heading, mass=own.sum(), spread=spread))
 
     (x, y), heading = modes[0].position, modes[0].heading or 0.0
@@ -101,6 +111,24 @@ def _group(poses: np.ndarray, weights: np.ndarray, cell: float) -> np.ndarray:
     return pieces(mass, min(CORE_MASS, mass.max() / 5) * (1 - 1e-9)).ravel()[cells]
 
 
+def _absorb_tails(labels: np.ndarray, poses: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Particles thin out towards the rim of a group, and would break up there into specks that look like
+    modes. So those of much lighter groups join it, if they lie within its reach. Returns each label's
+    mass."""
+    masses = np.bincount(labels, weights)
+    for label in 1 + np.argsort(-masses[1:], kind="stable")[:MAX_MODES]:
+        light = (masses < TAIL_SHARE * masses[label]) & (masses > 0)
+        light[0] = masses[0] > 0
+        if masses[label] >= MIN_MASS and light.any():
+            x, y, xx, xy, yy = _moments(poses, weights * (labels == label))
+            strays = np.flatnonzero(light[labels])
+            dx, dy = poses[0, strays] - x, poses[1, strays] - y
+            near = yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy < TAIL_REACH**2 * (xx * yy - xy * xy)
+            labels[strays[near]] = label
+            masses = np.bincount(labels, weights, len(masses))
+    return masses
+
+
 def pieces(mass: np.ndarray, core: float) -> np.ndarray:
     """For a grid with an empty border, each cell's group, from 1."""
     labels, queue = np.zeros((2, mass.size), np.int64)
@@ -130,7 +158,7 @@ def _flood(mass: np.ndarray, columns: int, core: float, labels: np.ndarray, queu
 
 
 def _fill(
-    patch: np.void, poses: np.ndarray, weights: np.ndarray, *moments: float
+    patch: np.void, poses: np.ndarray, weights: np.ndarray, bandwidth: float, *moments: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fill in one group's patch. Returns the density at each node, and the unsmoothed weight there."""
     x, y, xx, xy, yy = moments
@@ -149,7 +177,7 @@ def _fill(
     pilot = _blur(mass / mass.sum(), (1.5, 1.5))
     filled = math.exp(-np.sum(pilot * np.log(pilot + 1e-20))) * step.prod() / (2 * math.pi * math.e)
     density = (
-        _blur(mass, np.maximum(BANDWIDTH * min(1.0, 2 * filled) ** 1.5 / step, 0.8)) / (step * spread).prod()
+        _blur(mass, np.maximum(bandwidth * min(1.0, 2 * filled) ** 1.5 / step, 0.8)) / (step * spread).prod()
     )
     patch["peak"], patch["values"] = density.max(), density / density.max()
     return patch["values"].astype(np.float32) * patch["peak"], mass

@@ -1,6 +1,7 @@
 """How a belief stands against the truth at one step. docs/calibration.md defines each measure."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import singledispatch
 from typing import Any
@@ -19,7 +20,7 @@ Measures = dict[str, float | None]
 
 
 @singledispatch
-def measure(belief: object, truth: Any) -> Measures:
+def measure(belief: object, truth: Any, axes: Sequence[str] = ()) -> Measures:
     raise TypeError(f"{belief!r} is not a belief")
 
 
@@ -38,41 +39,44 @@ def nees(error: np.ndarray, covariance: np.ndarray) -> float:
 
 @covered.register
 def _cloud_covered(belief: Belief, truth: Any) -> np.ndarray:
-    return np.asarray(belief.density(np.array([truth.position]))[0] >= np.array(belief.summary.levels), float)
+    inside = belief.density(np.array([truth.position]))[0] >= np.array(belief.summary.levels)
+    return np.asarray(inside * np.divide(SHARES, belief.summary.held))
 
 
 @measure.register
-def _cloud(belief: Belief, truth: Any) -> Measures:
-    """The truth has a `position`, and a `pose` whose fields name the axes."""
+def _cloud(belief: Belief, truth: Any, axes: Sequence[str] = ()) -> Measures:
+    """The truth has a `position`, and a `pose` whose fields name the axes. With no truth, `axes` does."""
     summary, mode = belief.summary, belief.summary.modes[0]
-    pose, density = list(vars(truth.pose).values()), belief.density(np.array([truth.position]))[0]
-    axes = min(len(summary.mean), len(pose) - (pose[2] is None))
-    # A cloud that has shrunk to a point has no covariance to divide by.
-    covariance = np.array(summary.covariance)[:axes, :axes] + (0.01 * MIN_SPREAD) ** 2 * np.eye(axes)
-    reach = (
-        math.dist(truth.position, each.position) / (each.spread + LEAST_SPREAD)
-        for each in summary.modes
-        if each.mass >= min(0.01, mode.mass)
-    )
+    place = zip(axes or vars(truth.pose), (*mode.position, mode.heading), strict=True)
     return {
-        **{
-            f"belief_{axis}": value
-            for axis, value in zip(vars(truth.pose), (*mode.position, mode.heading), strict=True)
-        },
-        "position_error": math.dist(truth.position, mode.position),
-        "heading_error": abs(math.remainder(pose[2] - (mode.heading or 0), math.tau)) if axes > 2 else None,
+        **{f"belief_{axis}": value for axis, value in place},
+        **(_scores(belief, truth) if truth else {}),
         "radius90": summary.radius90,
-        "inside50": float(density >= summary.level50),
-        "inside90": float(density >= summary.level90),
-        "lost": float(density < summary.levels[-1] and min(reach) > FAR),
-        "log_score": math.log2(max(density, LEAST_DENSITY)),
-        "nees": nees(np.subtract(pose[:axes], summary.mean[:axes]), covariance)
-        if len(summary.modes) == 1
-        else None,
         "entropy": summary.entropy,
         "effective_size": summary.effective_size,
         "modes": len(summary.modes),
         "mode_mass": mode.mass,
+    }
+
+
+def _scores(belief: Belief, truth: Any) -> Measures:
+    summary, mode = belief.summary, belief.summary.modes[0]
+    pose, density = list(vars(truth.pose).values()), belief.density(np.array([truth.position]))[0]
+    size = min(len(summary.mean), 2 if pose[2] is None else 3)
+    # A cloud that has shrunk to a point has no covariance to divide by.
+    covariance = np.array(summary.covariance)[:size, :size]
+    covariance += np.diag((0.01 * MIN_SPREAD) ** 2 + 1e-12 * covariance.diagonal())
+    modes = [each for each in summary.modes if each is mode or each.mass >= 0.01]
+    nearest = min(math.dist(truth.position, each.position) / (each.spread + LEAST_SPREAD) for each in modes)
+    error = np.subtract(pose[:size], summary.mean[:size])
+    return {
+        "position_error": math.dist(truth.position, mode.position),
+        "heading_error": abs(math.remainder(pose[2] - (mode.heading or 0), math.tau)) if size > 2 else None,
+        "inside50": float(density >= summary.level50),
+        "inside90": float(density >= summary.level90),
+        "lost": float(density < summary.levels[-1] and nearest > FAR),
+        "log_score": math.log2(max(density, LEAST_DENSITY)),
+        "nees": nees(error, covariance) if len(summary.modes) == 1 else None,
     }
 
 
@@ -91,7 +95,7 @@ def _grid_covered(belief: GridBelief, truth: Any) -> np.ndarray:
 
 
 @measure.register
-def _grid(belief: GridBelief, truth: Any) -> Measures:
+def _grid(belief: GridBelief, truth: Any, axes: Sequence[str] = ()) -> Measures:
     """The truth has `cells` by name. Each measure is a mean over the agents that the belief is about."""
     summary, grids, cells, heat = belief.summary, belief.grids, truth.cells, belief.heat
     about, region = {name: grids[name] for name in summary.about}, credible(heat, 0.9)

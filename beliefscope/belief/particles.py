@@ -89,19 +89,22 @@ def effective_size(weights: np.ndarray) -> float:
 
 @entry
 def _pick(weights: np.ndarray, key: int, picks: np.ndarray) -> None:
-    offset, source, reached = uniform(key, 0), 0, weights[0]
-    for k in range(len(picks)):
-        while reached <= (k + offset) / len(picks) and source < len(weights) - 1:
-            source += 1
-            reached += weights[source]
-        picks[k] = source
+    """Note where each particle's copies end, then fill in between. A search would mispredict at every
+    turn."""
+    count, reached = len(picks) - 1, -uniform(key, 0)
+    for source in range(len(weights) - 1):
+        reached += count * weights[source]
+        picks[min(count, math.ceil(reached))] = source + 1
+    latest = 0
+    for k in range(count):
+        latest = picks[k] = max(latest, picks[k])
 
 
 def systematic(weights: np.ndarray, count: int, key: int) -> np.ndarray:
     """`count` indices in order, each appearing within one of `count` times its weight."""
-    picks = np.empty(count, np.int64)
+    picks = np.zeros(count + 1, np.int64)
     _pick(weights, key, picks)
-    return picks
+    return picks[:count]
 
 
 class ParticleFilter:
@@ -129,7 +132,7 @@ class ParticleFilter:
         self._understated = 1.0  # the misfit of late, as a multiple of the usual one
         evidence = self._draw(binding.model, self.particles, seen, fold(key, 0))
         self.surprise = max(0.0, binding.expect(seen).perfect - evidence)  # nats
-        self.weights = normalise(self.log_weights)
+        self._normalise()
 
     def update(self, action: Any, seen: Any) -> None:
         self.updates += 1
@@ -138,21 +141,23 @@ class ParticleFilter:
             self._binding.expect(seen),
             len(self.weights) // 2,
         )
-        self._searching = max(0, self._searching - 1) * (self.weights[:half].sum() > SETTLED)
+        self._searching = (
+            self._searching - 1 if self._searching and self.weights[:half].sum() > SETTLED else 0
+        )
         groups = [slice(0, half), slice(half, None)] if self._searching else [slice(None)]
         self._resample(groups, fold(key, 0))
-        before, gains = [log_sum(self.log_weights[group]) for group in groups], np.zeros_like(self.weights)
+        gains, before = np.zeros(len(self.weights)), self._totals(groups)
         with PARALLEL:
             self._binding.move_all(self._binding.model, self.particles, gains, action, seen, fold(key, 1))
         self.log_weights += gains
-        after = [log_sum(self.log_weights[group]) for group in groups]
-        evidence, fits = (
-            float(np.logaddexp.reduce(after) - np.logaddexp.reduce(before)),
-            np.subtract(after, before),
-        )
+        top = self.log_weights.max()
+        self._normalise()
+        after = self._totals(groups) + top
+        fits, evidence = after - before, float(np.logaddexp.reduce(after) - np.logaddexp.reduce(before))
         if self._searching:
             self.log_weights[half:] += self._tempered(fits[1] - fits[0]) - (fits[1] - fits[0])
-        self.surprise, self.weights = max(0.0, expected.perfect - evidence), normalise(self.log_weights)
+            self._normalise()
+        self.surprise = max(0.0, expected.perfect - evidence)
         unexplained = expected.perfect - gains.max() > expected.usual + UNEXPLAINED * expected.spread
         self.events = ("unexplained",) * bool(unexplained)
         if (
@@ -161,6 +166,16 @@ class ParticleFilter:
             and (self._alarmed(fits.max(), expected) or unexplained)
         ):
             self._reseed(seen, evidence, fold(key, 2))
+
+    def _normalise(self) -> None:
+        self.weights = normalise(self.log_weights)
+        self._total = -math.log(self.weights.max())  # of exp(log_weights), whose largest is now 1
+
+    def _totals(self, groups: list[slice]) -> np.ndarray:
+        """The log of each group's weight."""
+        return np.array(
+            [log_sum(self.log_weights[group]) for group in groups] if groups[1:] else [self._total]
+        )
 
     def _tempered(self, lead: float) -> float:
         """What one observation counts for the scouts. At face value, a filter that is merely mis-tuned would
@@ -179,10 +194,8 @@ class ParticleFilter:
         for number, group in enumerate(groups):
             own = self.weights if len(groups) == 1 else normalise(self.log_weights[group].copy())
             if effective_size(own) < self._resample_below * len(own):
-                self._keep(systematic(own, len(own), key + number) + (group.start or 0), group)
-                self.log_weights[group] = (
-                    log_sum(self.log_weights[group]) - math.log(len(own)) if groups[1:] else 0
-                )
+                self._keep(systematic(own, len(own), key + number), group)
+                self.log_weights[group] = self._totals(groups)[number] - math.log(len(own))
 
     def _reseed(self, seen: Any, evidence: float, key: int) -> None:
         count, half = len(self.weights), len(self.weights) // 2
@@ -194,7 +207,8 @@ class ParticleFilter:
         self.log_weights[half:] = (
             evidence + self._tempered(theirs - evidence) + math.log(SCOUT_ODDS / (count - half))
         )
-        self.weights, self._alarm, self._searching = normalise(self.log_weights), 0.0, SEARCH_STEPS
+        self._normalise()
+        self._alarm, self._searching = 0.0, SEARCH_STEPS
         self.events += ("reseeded",)
 
     def _draw(self, model: Any, particles: Any, seen: Any, key: int) -> float:
@@ -214,10 +228,14 @@ class ParticleFilter:
         return evidence
 
     def _keep(self, picks: np.ndarray, group: slice) -> None:
+        """Replace a group by these of its members."""
         for source, spare in zip(self.particles, self._spare, strict=True):
-            if source.size:  # as bytes, since NumPy copies records field by field
-                source, spare = (array.reshape(len(array), -1).view(np.uint8) for array in (source, spare))
-                source.take(picks, axis=0, out=spare[group], mode="clip")
+            if source.size:
+                if source.dtype.names:  # as bytes, since NumPy copies records field by field
+                    source, spare = (
+                        array.reshape(len(array), -1).view(np.uint8) for array in (source, spare)
+                    )
+                source[group].take(picks, axis=0, out=spare[group], mode="clip")
                 if len(picks) < len(source):
                     source[group] = spare[group]
         if len(picks) == len(self.weights):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from beliefscope.agents.policy import Policy, scripted
-from beliefscope.episodes.episode import KEPT_PARTICLES, Episode, policy_after
+from beliefscope.episodes.episode import KEPT_PARTICLES, Episode, check_simulated, policy_after
 from beliefscope.episodes.recording import Run, check_run
 from beliefscope.episodes.steps import Progress, Record
 from beliefscope.errors import InputError
@@ -27,7 +27,8 @@ def prepare_branch(
 ) -> Episode:
     """The episode that `branch` would simulate. A recording holds no hidden state, such as a filter's whole
     particles, so the way to the step is simulated again, and checked against the record."""
-    last = check_run(run).decisions - run.complete
+    check_simulated(check_run(run))
+    last = run.decisions - run.complete
     if not (isinstance(step, Integral) and 0 <= step <= last):
         raise InputError(f"step: this run can branch at steps 0 to {last}, not at {step!r}.")
     if isinstance(actions, str) or not hasattr(actions, "__iter__"):
@@ -41,16 +42,17 @@ def prepare_branch(
         policy = policy_after(run, run.scenario, policy, policy_input, optional=bool(actions))
     warned = False
 
-    def check(record: Record) -> None:
+    def check(record: Record) -> Record:
         nonlocal warned
         if record.row.step > step:
-            return
+            return record
         then, where = run[record.row.step], f"{run.name}: step {record.row.step} comes out differently here"
         if _rounded(record.truth) != _rounded(then.latent.truth):
             raise InputError(f"{where}, so it cannot be branched. Another release may have recorded it.")
         if not warned and _rounded(record.belief.summary) != _rounded(then.belief.belief.summary):
             warned = True
             logging.getLogger("beliefscope").warning(f"{where} in its belief. The truth is the same.")
+        return record
 
     keep = max(KEPT_PARTICLES, run[0].belief.belief.describe().get("particles_kept", 0))
     script = scripted([*run.actions[1 : step + 1], *actions], policy)

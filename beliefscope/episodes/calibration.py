@@ -1,7 +1,7 @@
 """Whether a belief's regions hold the truth as often as they claim to, over many episodes."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -53,17 +53,17 @@ class Score(NamedTuple):
 def score(label: str, seed: int, records: Iterable[Record]) -> Score:
     from beliefscope.belief.measures import covered  # it loads Numba
 
-    total, scalars, events, about = np.zeros(len(SHARES)), defaultdict(list), [], dict[str, Any]()
+    total, scalars, events, about = np.zeros(len(SHARES)), [], [], dict[str, Any]()
     for record in records:
-        row, about = record.row, about or record.belief.describe()
-        events += [(row.step, name) for name in row.events]
-        for name, value in row.scalars().items():
-            scalars[name].append(value)
-        if row.values.get("position_error") is not None:
-            total += covered(record.belief, record.truth)
-    columns = {name: np.array(values, float) for name, values in scalars.items()}
+        events += [(record.row.step, name) for name in record.row.events]
+        scalars.append(record.row.scalars())
+        if record.row.values.get("position_error") is not None:
+            total, about = total + covered(record.belief, record.truth), about or record.belief.describe()
+    columns = {name: np.array([row.get(name) for row in scalars], float) for name in set().union(*scalars)}
     if np.isnan(columns.get("position_error", math.nan)).all():
-        raise InputError(f"{label}: has no step with both a truth and a belief, so it cannot be calibrated.")
+        raise InputError(
+            f"{label}: has no step with both a truth and a belief, so calibration is unavailable."
+        )
     kinds = tuple(dict.fromkeys(finding.kind for finding in find(columns, events, about)))
     series = (columns[name].astype(np.float32) for name in ("time", "position_error", "nees", "log_score"))
     return Score(label, seed, total, *series, kinds, about["length_unit"])  # type: ignore[call-arg, arg-type]

@@ -4,13 +4,16 @@ Each step is two chunks: its bulk, then its row. A step exists once its row does
 short is read just like a whole one, and opening a file decompresses nothing but rows.
 """
 
+import itertools
 import json
 import os
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import nullcontext
 from importlib.metadata import version
 from io import BytesIO
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,11 +23,11 @@ from mcap.records import Chunk, Message, Metadata
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC, Writer
 
-from beliefscope.belief.cloud import Belief
+from beliefscope.belief.cloud import Belief, WholeBelief
 from beliefscope.belief.grid import GridBelief
 from beliefscope.episodes.steps import Header, Record, Row
 from beliefscope.errors import InputError
-from beliefscope.files import validate
+from beliefscope.files import finished, validate
 from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import WORLDS, part
 
@@ -32,7 +35,7 @@ FORMAT = 1
 MAGIC = MCAP0_MAGIC
 # In the order of their channel ids, from 1. The belief's arrays follow, each under its own name.
 JSON_TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates")
-BELIEFS: dict[str, Any] = {"cloud": Belief, "grid": GridBelief}
+BELIEFS: dict[str, Any] = {"cloud": Belief, "whole cloud": WholeBelief, "grid": GridBelief}
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
 _CHUNK_HEAD = struct.Struct("<QQQI")  # first and last time, size, checksum
@@ -67,6 +70,7 @@ class StepWriter:
             "policy": header.policy,
             "policy_input": header.policy_input,
             "origin": header.origin,
+            "simulated": json.dumps(header.simulated),
         }
         self._writer.add_metadata("beliefscope", {**about, "crc32": _checksum(about)})
         models, belief = _types(scenario.world)
@@ -79,17 +83,47 @@ class StepWriter:
 
     def add(self, record: Record) -> None:
         row, belief = record.row, record.belief
-        parts = (row, record.truth, record.observation, belief.summary, belief.estimates)
-        payloads = [data.model_dump_json().encode() for data in parts]
-        payloads += [getattr(belief, name).tobytes() for name in belief.ARRAYS]
+        parts = (
+            row,
+            record.truth,
+            record.observation,
+            belief and belief.summary,
+            belief and belief.estimates,
+        )
+        payloads: list[Any] = [data and data.model_dump_json().encode() for data in parts]
+        payloads += [getattr(belief, name).tobytes() for name in belief.ARRAYS] if belief else []
+        bulk = {k: payload for k, payload in enumerate(payloads) if k and payload is not None}
         time = round(row.time * 1e9)
-        for chunk in (range(1, len(payloads)), (0,)):
-            for k in chunk:
-                self._writer.add_message(k + 1, time, payloads[k], time, row.step)
+        for chunk in (bulk or {1: b"null"}, {0: payloads[0]}):  # MCAP writes no empty chunk
+            for k, payload in chunk.items():
+                self._writer.add_message(k + 1, time, payload, time, row.step)
             self._writer.flush()
 
     def finish(self) -> None:
         self._writer.finish()
+
+
+def write_steps(
+    path: Path, header: Header, records: Iterable[Record], force: bool = False, ahead: int = 1
+) -> Generator[int, None, None]:
+    """Record, yielding each step's number once it is in the file. There is no file until `ahead` steps exist.
+
+    An old file gives way only to a whole run. A new name is written directly, to outlast a crash.
+    """
+    records = iter(records)
+    if not (first := list(itertools.islice(records, ahead))):
+        return
+    with (
+        finished(path, True) if force and path.exists() else nullcontext(path) as target,
+        target.open("xb") as stream,
+    ):
+        writer = StepWriter(stream, header)
+        try:
+            for record in itertools.chain(first, records):
+                writer.add(record)
+                yield record.row.step
+        finally:
+            writer.finish()
 
 
 def _records(stream: BinaryIO, offset: int, opcode: int) -> Iterator[tuple[int, int]]:
@@ -135,7 +169,13 @@ def read_header(stream: BinaryIO, where: object) -> tuple[Header, int]:
         module = part("sim", world, "scenario")
         settings = validate(module.Settings, json.loads(about["settings"]), where)
         scenario = Scenario(about["name"], settings, validate(module.Map, json.loads(about["map"]), where))
-        made = about["fingerprint"], about["policy"], about["policy_input"], about["origin"]
+        made = (
+            about["fingerprint"],
+            about["policy"],
+            about["policy_input"],
+            about["origin"],
+            about["simulated"] == "true",
+        )
         return Header(scenario, *made), end
     except InputError:
         raise
@@ -169,6 +209,9 @@ def read_row(stream: BinaryIO, offset: int) -> Row:
 
 def read_record(stream: BinaryIO, world: str, bulk: int, row: int) -> Record:
     payloads, (models, belief) = _payloads(stream, bulk), _types(world)
-    truth, observation, summary, estimates = (models[k].model_validate_json(payloads[k]) for k in range(1, 5))
+    truth, observation, summary, estimates = (
+        None if payloads.get(k, b"null") == b"null" else models[k].model_validate_json(payloads[k])
+        for k in range(1, 5)
+    )
     arrays = (np.frombuffer(payloads[k], dtype) for k, dtype in enumerate(belief.ARRAYS.values(), 5))
-    return Record(read_row(stream, row), truth, observation, belief(summary, *arrays, estimates))
+    return Record(read_row(stream, row), truth, observation, summary and belief(summary, *arrays, estimates))

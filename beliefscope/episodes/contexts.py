@@ -12,7 +12,7 @@ class LatentContext:
     world: str
     map: Any
     sensors: Any
-    truth: Any
+    truth: Any  # in a log, this and the observation and belief below may be None
     history: Mapping[str, np.ndarray]  # each recorded scalar, up to the last decision
 
 
@@ -21,6 +21,7 @@ class ObservationContext:
     world: str
     sensors: Any
     observation: Any
+    age: float = 0.0  # s since it was logged
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class BeliefContext:
     world: str
     map: Any
     belief: Any  # a cloud.Belief or a grid.GridBelief
+    age: float = 0.0
+    problem: str = ""  # why one that was logged cannot be drawn
 
 
 Context = LatentContext | ObservationContext | BeliefContext

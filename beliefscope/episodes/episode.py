@@ -1,23 +1,22 @@
 """From a SOURCE and the user's options to a recorded episode."""
 
-import itertools
 import logging
 import math
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import closing
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from beliefscope.agents.policy import Percept, Policy, load_policy, scripted
-from beliefscope.episodes.container import StepWriter
+from beliefscope.episodes.container import write_steps
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import Header, Progress, Record
 from beliefscope.errors import InputError
-from beliefscope.files import check_output, finished
+from beliefscope.files import check_output
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
 from beliefscope.worlds import part
 
@@ -35,7 +34,7 @@ class Episode:
         output: str | Path | None = None,
         force: bool = False,
         origin: str = "",
-        check: Callable[[Record], None] = lambda record: None,
+        check: Callable[[Record], Record] = lambda record: record,
     ) -> None:
         self._policy, self._keep, self._force, self._check = policy, keep, force, check
         self.header = Header(scenario, scenario.fingerprint, policy.name, policy.input, origin)
@@ -56,29 +55,20 @@ class Episode:
 
     def record(self) -> Iterator[int]:
         """Simulate, yielding each step's number once it is in the file."""
-        records = self.simulate()
+        step, replacing = None, self._force and self.path.exists()
         # A bad start or a broken policy leaves no file. A temporary one is shown before anyone acts.
-        first = list(itertools.islice(records, 1 + self._named))
-        # An old file gives way only to a whole episode. A new name is written directly, to outlast a crash.
-        replacing = self._force and self.path.exists()
-        with (
-            finished(self.path, True) if replacing else nullcontext(self.path) as path,
-            path.open("xb") as stream,
-        ):
-            writer, step = StepWriter(stream, self.header), 0
-            try:
-                for record in itertools.chain(first, records):
-                    self._check(record)
-                    writer.add(record)
-                    step = record.row.step
+        steps = write_steps(
+            self.path, self.header, map(self._check, self.simulate()), self._force, 1 + self._named
+        )
+        try:
+            with closing(steps):
+                for step in steps:
                     yield step
-            except BaseException:
-                if self._named:
-                    kept = "is unchanged" if replacing else f"holds the first {step} decisions"
-                    logging.getLogger("beliefscope").warning(f"Stopped early: {self.path} {kept}.")
-                raise
-            finally:
-                writer.finish()
+        except BaseException:
+            if self._named and step is not None:
+                kept = "is unchanged" if replacing else f"holds the first {step} decisions"
+                logging.getLogger("beliefscope").warning(f"Stopped early: {self.path} {kept}.")
+            raise
 
     def run(self, progress: Progress | None = None) -> Run:
         for step in self.record():
@@ -109,6 +99,8 @@ def prepare(
 ) -> Episode:
     """The episode that `run` would simulate."""
     recorded = Run(str(source)) if is_recording(source) else None
+    if recorded:
+        check_simulated(recorded)
     scenario = load_scenario(recorded.scenario if recorded else source, overrides)
     if agent is not None and not scenario.settings.subject:
         raise InputError(f"agent: {scenario.name} has only one agent, so there is none to choose.")
@@ -126,6 +118,11 @@ def prepare(
     repeated = recorded.actions[1:] if recorded.header.origin and policy is None else []
     chosen = scripted(repeated, policy_after(recorded, scenario, policy, policy_input, bool(repeated)))
     return Episode(scenario, chosen, keep, output, force, recorded.header.origin if repeated else "")
+
+
+def check_simulated(run: Run) -> None:
+    if not run.header.simulated:
+        raise InputError(f"{run.name}: was not simulated by beliefscope, so it cannot be simulated again.")
 
 
 def policy_after(

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from beliefscope.episodes.steps import INVALID
+
 SEVERAL = 3  # steps
 # The least that the 90% region must hold over a whole run of so many steps, and over any window within one.
 # Errors persist, so chance alone brings a healthy filter far below 90%.
@@ -13,11 +15,12 @@ WINDOW, LEAST_IN_WINDOW = 100, 0.3
 FEW = 20  # effective particles
 LEADING = 0.85  # a belief is split while its heaviest mode has less than this
 
+Events = Sequence[tuple[int, str]]
 Columns = Mapping[str, np.ndarray]
 
 
 class Finding(NamedTuple):
-    kind: str  # "lost", "overconfident", "depleted", "unexplained" or "split"
+    kind: str  # "lost", "overconfident", "depleted", "unexplained", "invalid" or "split"
     start: int  # steps, both included
     end: int
     sentence: str
@@ -32,19 +35,17 @@ def stretches(mask: np.ndarray, least: int = 1, gap: int = 0) -> list[tuple[int,
     return [(int(run[0]), int(run[-1])) for run in runs if len(run) >= least]
 
 
-def find(columns: Columns, events: Sequence[tuple[int, str]], belief: Mapping[str, Any]) -> list[Finding]:
+def find(columns: Columns, events: Events, belief: Mapping[str, Any]) -> list[Finding]:
     """`belief` is what a belief says of itself. A measure that is absent finds nothing."""
     absent = np.full(len(columns["time"]), np.nan)
-    names = "lost", "inside90", "position_error", "nees", "effective_size", "modes", "mode_mass", "surprise"
-    known = {name: columns.get(name, absent) for name in names}
+    # A log may have steps with no belief, and those must not break a stretch.
+    steps = np.flatnonzero(np.isfinite(columns.get("modes", absent)))
+    names = "lost", "inside90", "position_error", "nees", "effective_size", "modes", "mode_mass"
+    known = {name: columns.get(name, absent)[steps] for name in names}
     lost = list(_lost(known, belief.get("length_unit", "m")))
-    found = [
-        *lost,
-        *_overconfident(known, lost),
-        *_depleted(known, belief),
-        *_split(known),
-        *_unexplained(known, events),
-    ]
+    found = [*lost, *_overconfident(known, lost), *_depleted(known, belief), *_split(known)]
+    found = [each._replace(start=int(steps[each.start]), end=int(steps[each.end])) for each in found]
+    found += [*_unexplained(columns.get("surprise", absent), events), *_invalid(len(absent), events)]
     return sorted(found, key=lambda finding: finding.start)
 
 
@@ -105,17 +106,26 @@ def _split(columns: Columns) -> Iterator[Finding]:
         )
 
 
-def _unexplained(columns: Columns, events: Sequence[tuple[int, str]]) -> Iterator[Finding]:
-    steps = np.arange(len(columns["surprise"]))
-    met, reseeded = (
-        np.isin(steps, [step for step, name in events if name == kind])
-        for kind in ("unexplained", "reseeded")
-    )
-    for start, end in stretches(met, gap=10):
-        count, worst = met[start : end + 1].sum(), np.nanmax(columns["surprise"][start : end + 1])
+def _happens(kind: str, steps: int, events: Events) -> np.ndarray:
+    return np.isin(np.arange(steps), [step for step, name in events if name == kind])
+
+
+def _unexplained(surprise: np.ndarray, events: Events) -> Iterator[Finding]:
+    met, reseeded = (_happens(kind, len(surprise), events) for kind in ("unexplained", "reseeded"))
+    for start, end in stretches(met & np.isfinite(surprise), gap=10):
+        count, worst = met[start : end + 1].sum(), np.nanmax(surprise[start : end + 1])
         what = "this observation" if count == 1 else f"{count} observations here"
-        sentence = f"Nothing in the belief explains {what}."
-        evidence = (
-            f"The surprise reached {worst:,.0f} bits{', and the filter re-seeded' * bool(reseeded[start])}."
-        )
-        yield Finding("unexplained", start, end, sentence, evidence)
+        evidence = f"The surprise reached {worst:,.0f} bits{', and it re-seeded' * bool(reseeded[start])}."
+        yield Finding("unexplained", start, end, f"Nothing in the belief explains {what}.", evidence)
+
+
+def _invalid(steps: int, events: Events) -> Iterator[Finding]:
+    for kind in INVALID.keys() & {name for _, name in events}:
+        for start, end in stretches(_happens(kind, steps, events)):
+            yield Finding(
+                "invalid",
+                start,
+                end,
+                f"The belief is invalid: {INVALID[kind]}.",
+                "It is neither drawn nor scored.",
+            )

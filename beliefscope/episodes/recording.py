@@ -5,9 +5,10 @@ import operator
 import threading
 import weakref
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -17,9 +18,12 @@ import numpy as np
 from beliefscope.episodes import container
 from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
 from beliefscope.episodes.findings import Finding, find
-from beliefscope.episodes.steps import Row
+from beliefscope.episodes.steps import INVALID, Record, Row
 from beliefscope.errors import InputError
 from beliefscope.files import finished
+from beliefscope.worlds import part
+
+SLACK = 1e-8  # s: times are rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,13 @@ class Step:
     latent: LatentContext
     observation: ObservationContext
     belief: BeliefContext
+    scored: LatentContext  # the truth when that belief was formed, which in a log may be before this step
+
+
+def _padded(column: "array[float]", length: int) -> "array[float]":
+    if len(column) < length:
+        column.extend(array("d", [math.nan]) * (length - len(column)))
+    return column
 
 
 class Run(Sequence[Step]):
@@ -47,6 +58,8 @@ class Run(Sequence[Step]):
         self.events: list[tuple[int, str]] = []  # step and name
         self.actions: list[Any] = []  # by step; None at the start
         self.columns: MappingProxyType[str, np.ndarray]  # each scalar by step; nan where it is absent
+        self.times: np.ndarray  # s, by step
+        self.known: set[str]  # the columns that have any value
         self._scalars: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._offsets = array("q")  # two per step
         self._recent: dict[int, Step] = {}
@@ -64,11 +77,16 @@ class Run(Sequence[Step]):
                 self.actions.append(row.action)
                 self.events += [(row.step, name) for name in row.events]
                 for name, value in row.scalars().items():
-                    self._scalars[name].append(math.nan if value is None else value)
+                    if value is not None:
+                        _padded(self._scalars[name], len(self) - 1).append(value)
+                    elif name not in self._scalars:
+                        self._scalars[name] = array("d")
         if len(self) > before:
-            self.columns = MappingProxyType(
-                {name: np.frombuffer(bytes(v)) for name, v in self._scalars.items()}
-            )
+            columns = {name: np.frombuffer(bytes(_padded(v, len(self)))) for name, v in self._scalars.items()}
+            self.columns, self.times = MappingProxyType(columns), columns["time"]
+            self.known = {name for name, column in columns.items() if np.isfinite(column).any()}
+            if framed := getattr(part("sim", self.scenario.world, "scenario"), "framed", None):
+                self.scenario = framed(self.header.scenario, columns)
         return len(self) > before
 
     @property
@@ -81,7 +99,7 @@ class Run(Sequence[Step]):
 
     @property
     def duration(self) -> float:
-        return self.decisions * self.period
+        return float(self.times[-1])
 
     @property
     def complete(self) -> bool:
@@ -92,13 +110,34 @@ class Run(Sequence[Step]):
     def findings(self) -> list[Finding]:
         """Where the filter was in trouble, in order."""
         if self._findings[0] != len(self):
-            self._findings = len(self), find(self.columns, self.events, self[0].belief.belief.describe())
+            self._findings = len(self), find(self.columns, self.events, self._about_belief())
         return self._findings[1]
+
+    @property
+    def decides(self) -> bool:
+        """Whether its steps are decisions, with actions and rewards. Most logs' are not."""
+        return bool(self.last.reward_terms)
+
+    @property
+    def supplies(self) -> set[str]:
+        """The kinds of context that it has anything for."""
+        needs = {"latent": "x", "observation": "observation_age", "belief": "belief_age"}
+        return {kind for kind, column in needs.items() if self.header.simulated or column in self.known}
+
+    def _about_belief(self) -> dict[str, Any]:
+        first = np.flatnonzero(np.isfinite(self.columns.get("modes", ())))[:1]
+        return self[int(first[0])].belief.belief.describe() if len(first) else {}
+
+    def _repr_html_(self) -> str:
+        # By name, since drawing is a layer above this one.
+        return str(import_module("beliefscope.render.notebook").video_tag(self))
 
     def __len__(self) -> int:
         return len(self._offsets) // 2
 
     def __repr__(self) -> str:
+        if not self.header.simulated:
+            return f"<Run of {self.scenario.name}, {self.header.origin}: {len(self)} steps>"
         return f"<Run of {self.scenario.name}, seed {self.header.seed}: {self.decisions} decisions>"
 
     def __getitem__(self, index: Any) -> Any:
@@ -113,6 +152,10 @@ class Run(Sequence[Step]):
             if len(self._recent) > 6:
                 del self._recent[next(iter(self._recent))]
         return step
+
+    def column(self, name: str) -> np.ndarray:
+        """Like `columns[name]`, but all nan for one that it lacks."""
+        return self.columns[name] if name in self.columns else np.full(len(self.times), math.nan)
 
     def rows(self) -> Iterator[Row]:
         """Every step's scalars, without reading the rest."""
@@ -129,15 +172,16 @@ class Run(Sequence[Step]):
 
     def step_at(self, time: float) -> int:
         """The last step at or before a time."""
-        return min(self.decisions, max(0, int(time / self.period + 1e-7)))
+        return step_at(self.times, time)
 
     def latent_at(self, time: float) -> LatentContext:
         """The truth at any time. Unlike observation and belief, it moves between decisions."""
         index = self.step_at(time)
         latent: LatentContext = self[index].latent
-        if index == self.decisions:
+        if index == self.decisions or not (latent.truth and (later := self[index + 1].latent.truth)):
             return latent
-        truth = latent.truth.towards(self[index + 1].latent.truth, max(0.0, time / self.period - index))
+        start, end = self.times[index : index + 2].tolist()
+        truth = latent.truth.towards(later, max(0.0, (time - start) / (end - start)))
         return latent if truth is latent.truth else replace(latent, truth=truth)
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -147,25 +191,32 @@ class Run(Sequence[Step]):
 
     def describe(self) -> dict[str, Any]:
         """What `beliefscope info` reports."""
-        names = [name for _, name in self.events]
+        header, errors = self.header, self.columns.get("position_error", np.empty(0))
+        errors = errors[np.isfinite(errors)]
+        made = {
+            "fingerprint": header.fingerprint,
+            "seed": header.seed,
+            "agent": self.scenario.settings.subject,
+        }
+        made |= {"policy": header.policy, "policy_input": header.policy_input}
+        scored = (
+            {"position_rmse": math.sqrt(np.mean(errors**2)), "final_position_error": errors[-1].item()}
+            if len(errors)
+            else {}
+        )
         return {
             "scenario": self.scenario.name,
             "world": self.scenario.world,
-            "fingerprint": self.header.fingerprint,
-            "seed": self.header.seed,
-            "agent": self.scenario.settings.subject,
-            "policy": self.header.policy,
-            "policy_input": self.header.policy_input,
-            "origin": self.header.origin,
-            "decisions": self.decisions,
+            **(made if header.simulated else {"description": self.scenario.settings.description}),
+            "origin": header.origin,
+            **({"decisions": self.decisions} if self.decides else {"steps": len(self)}),
             "duration": self.last.time,
             "complete": self.complete,
             "reason": self.last.reason,
-            "return": self.last.total_reward,
-            "events": {name: names.count(name) for name in dict.fromkeys(names)},
-            **self[0].belief.belief.describe(),
-            "position_rmse": float(np.sqrt(np.mean(self.columns["position_error"] ** 2))),
-            "final_position_error": self.last.values["position_error"],
+            **({"return": self.last.total_reward} if self.decides else {}),
+            "events": dict(Counter(name for _, name in self.events)),
+            **self._about_belief(),
+            **(scored or {"calibration": "unavailable, since no step has both a truth and a belief"}),
             "findings": [finding._asdict() for finding in self.findings],
         }
 
@@ -175,20 +226,48 @@ class Run(Sequence[Step]):
             return self._stream.read(1 << 20)
 
     def _read(self, index: int) -> Step:
-        world, town, sensors = self.scenario.world, self.scenario.map, self.scenario.settings.sensors
+        world, site, sensors = self.scenario.world, self.scenario.map, self.scenario.settings.sensors
+        now = self._record(index)
+        (_, seen, age), (believed, held, stale) = (
+            self._latest(name, index, now) for name in ("observation_age", "belief_age")
+        )
+        problem = next((INVALID[name] for name in held.row.events if name in INVALID and not held.belief), "")
+
+        def latent(step: int, record: Record) -> LatentContext:
+            history = MappingProxyType({name: column[: step + 1] for name, column in self.columns.items()})
+            return LatentContext(world, site, sensors, record.truth, history)
+
+        truth = latent(index, now)
+        contexts = (
+            ObservationContext(world, sensors, seen.observation, age),
+            BeliefContext(world, site, held.belief, stale, problem),
+        )
+        return Step(now.row, truth, *contexts, truth if believed == index else latent(believed, held))
+
+    def _latest(self, column: str, index: int, now: Record) -> tuple[int, Record, float]:
+        """A log's step holds only what is new. This finds the step that holds the rest, and its age."""
+        age = now.row.values.get(column) or 0.0
+        source = self.step_at(self.times[index] - age) if age else index
+        return source, self._record(source) if age else now, age
+
+    def _record(self, index: int) -> Record:
         try:
-            record = container.read_record(self._stream, world, *self._offsets[2 * index : 2 * index + 2])
+            return container.read_record(
+                self._stream, self.scenario.world, *self._offsets[2 * index : 2 * index + 2]
+            )
         except Exception as error:  # damaged bytes can fail in any of the decoders
             raise InputError(
                 f"{self.path}: step {index} is damaged. Other steps may still be read."
             ) from error
-        history = MappingProxyType({name: column[: index + 1] for name, column in self.columns.items()})
-        return Step(
-            record.row,
-            LatentContext(world, town, sensors, record.truth, history),
-            ObservationContext(world, sensors, record.observation),
-            BeliefContext(world, town, record.belief),
-        )
+
+
+def step_at(times: np.ndarray, time: float) -> int:
+    return max(0, int(times.searchsorted(time + SLACK, "right")) - 1)
+
+
+def clock(runs: Sequence[Run]) -> np.ndarray:
+    """The times of the steps that runs are shown by: those of the longest."""
+    return max(runs, key=lambda run: run.duration).times
 
 
 def load(path: str | Path) -> Run:

@@ -1,6 +1,6 @@
 """What an episode is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,14 @@ from beliefscope.sim.scenario import PolicyInput, Scenario
 
 Progress = Callable[[int, int], object]  # called with how much is done, and of how much
 HAND = "driven by hand"  # in place of a policy's name
+# The events that stand in for a belief that cannot be drawn.
+INVALID = {
+    "nan_weights": "a weight is NaN or infinite",
+    "negative_weights": "a weight is negative",
+    "zero_weights": "all its weights are zero",
+    "nan_belief": "it holds NaN or an infinite number",
+    "bad_covariance": "a covariance is not positive definite",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +26,7 @@ class Header:
     policy: str
     policy_input: PolicyInput
     origin: str = ""  # where the actions came from, if not all from the policy: "branch at 40", say
+    simulated: bool = True  # False for a log, which has no policy and cannot be run again
 
     @property
     def by_hand(self) -> bool:
@@ -35,16 +44,23 @@ class Row(Outcome):
     time: float  # s
     total_reward: float
 
+    @classmethod
+    def plain(cls, step: int, time: float, values: dict[str, Any], events: Iterable[str]) -> "Row":
+        """For a log: a step with no action and no reward."""
+        idle: Any = {"action": None, "action_name": "", "reward": 0, "reward_terms": {}, "total_reward": 0}
+        going: Any = {"reason": "in_progress", "terminated": False, "truncated": False}
+        return cls(step=step, time=time, values=values, events=tuple(events), **idle, **going)
+
     def scalars(self) -> dict[str, float | None]:
         """Every number, by the name of its column."""
-        own = "time", "reward", "total_reward"
+        own = ("time", "reward", "total_reward") if self.reward_terms else ("time",)
         terms = {f"reward_{name}": value for name, value in self.reward_terms.items()}
         return {**{name: getattr(self, name) for name in own}, **self.values, **terms}
 
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """All that is kept of one step."""
+    """All that is kept of one step. In a log, any part but the row may be None."""
 
     row: Row
     truth: Any

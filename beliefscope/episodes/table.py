@@ -9,11 +9,11 @@ from beliefscope.episodes.recording import Run
 def write_csv(run: Run, path: Path) -> None:
     with path.open("w", newline="", encoding="utf-8") as stream:
         table = csv.writer(stream)
-        table.writerow(["step", *run.columns, "action", "events", "reason"])
+        table.writerow(["step", *map(_as_text, run.columns), "action", "events", "reason"])
         for row in run.rows():
-            if row.step:
-                words = row.action_name, " ".join(row.events), row.reason
-                table.writerow([row.step, *row.scalars().values(), *map(_as_text, words)])
+            if row.step or not run.decides:  # where there are decisions, step 0 has none
+                words, scalars = (row.action_name, " ".join(row.events), row.reason), row.scalars()
+                table.writerow([row.step, *map(scalars.get, run.columns), *map(_as_text, words)])
 
 
 def _as_text(cell: str) -> str:

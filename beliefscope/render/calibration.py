@@ -2,21 +2,24 @@
 
 import warnings
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from beliefscope.belief.cloud import SHARES
-from beliefscope.episodes.calibration import Calibration
 from beliefscope.render.charts import Chart, axes, round_ticks
 from beliefscope.render.header import DOT, title
 from beliefscope.render.pane import GAP, Key, table
 from beliefscope.render.scene import Box, Color, Dots, Lines, Mark, Polygon, Scene
 from beliefscope.render.style import Style, mix
 
+if TYPE_CHECKING:
+    from beliefscope.episodes.calibration import Calibration
+
 TIMES = 300  # at which the error is summarised
 
 
-def calibration_figure(result: Calibration, style: Style) -> Scene:
+def calibration_figure(result: "Calibration", style: Style) -> Scene:
     page, count = style.page.inset(GAP, GAP), len(result.episodes)
     rmse = f"RMSE {result.position_rmse:.3g} {result.unit}"
     note = DOT.join([result.sentence, f"{count:,} episode{'s' * (count > 1)}", rmse])
@@ -58,7 +61,7 @@ def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, color: Color) -> list
     ]
 
 
-def _reliability(result: Calibration, style: Style) -> Chart:
+def _reliability(result: "Calibration", style: Style) -> Chart:
     theme, claimed, (held, half) = style.theme, 100 * np.array(SHARES), 100 * np.array(result.curve)
     pale, marked = mix(theme.card, theme.belief, 0.3), [SHARES.index(0.5), SHARES.index(0.9)]
     points = np.stack([claimed, held], axis=1)
@@ -71,11 +74,14 @@ def _reliability(result: Calibration, style: Style) -> Chart:
     return Chart("Truth inside, by the region's claim", keys, (0, 100), ticks, marks, ())
 
 
-def _error(result: Calibration, style: Style) -> tuple[Chart, float]:
+def _error(result: "Calibration", style: Style) -> tuple[Chart, float]:
     """Across the episodes that are still going at each time."""
     theme, duration = style.theme, max(1e-3, *(float(each.time[-1]) for each in result.episodes))
     times = np.linspace(0, duration, TIMES)
-    errors = [np.interp(times, each.time, each.error, right=np.nan) for each in result.episodes]
+    known = [
+        (each.time[np.isfinite(each.error)], each.error[np.isfinite(each.error)]) for each in result.episodes
+    ]
+    errors = [np.interp(times, at, error, np.nan, np.nan) for at, error in known]
     with warnings.catch_warnings(action="ignore"):  # of times at which none has a value
         low, middle, high = np.nanquantile(errors, (0.1, 0.5, 0.9), axis=0)
     pale, top, several = mix(theme.card, theme.truth, 0.28), max(1e-6, np.nanmax(high)), len(errors) > 1

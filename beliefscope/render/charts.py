@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefscope.episodes.comparison import LETTERS, differences
-from beliefscope.episodes.recording import Run
+from beliefscope.episodes.logs.entry import RESERVED
+from beliefscope.episodes.recording import Run, clock
 from beliefscope.errors import InputError, suggest
 from beliefscope.render.pane import BODY, GAP, PAD, SMALL, Key, card, length, round_down, swatch
 from beliefscope.render.scene import Box, Camera, Color, Dots, Layer, Lines, Mark, Rectangles, Scene, Text
@@ -16,6 +17,8 @@ from beliefscope.render.style import Style, Theme, faded
 from beliefscope.worlds import part
 
 Tick = tuple[float, str]
+NEEDS = {"position": "position_error", "actions": "v_command"}  # for charts that are not named after a column
+HIDDEN = "time", "belief_age", "observation_age", "furthest_reading"
 TITLES = {
     "total_reward": "Return",
     "effective_size": "Effective sample size",
@@ -40,22 +43,33 @@ class Chart(NamedTuple):
     rules: Sequence[float] = ()  # where grid lines go, if not at the ticks
 
 
-def chart_names(run: Run) -> list[str]:
+def chart_names(runs: Sequence[Run]) -> list[str]:
     """All that can be charted: the world's own charts, then every recorded quantity."""
-    own = part("render", run.scenario.world).CHARTS
-    return [*dict.fromkeys([*own, *(name for name in run.columns if name != "time")])]
+    own = part("render", runs[0].scenario.world).CHARTS
+    recorded = (name for run in runs for name in run.columns if name not in HIDDEN)
+    return [*dict.fromkeys([*(name for name in own if NEEDS.get(name, name) in runs[0].columns), *recorded])]
+
+
+def usual_charts(runs: Sequence[Run]) -> tuple[str, ...]:
+    """A log gets those that it has anything for, and its user's own numbers."""
+    world, first = part("render", runs[0].scenario.world), runs[0]
+    usual = [*(world.COMPARED_CHARTS if len(runs) > 1 else world.CHARTS)]
+    if first.header.simulated:
+        return tuple(usual)
+    theirs = [name for name in first.columns if name not in RESERVED] if not first.decides else []
+    found = [name for name in dict.fromkeys([*usual, *theirs]) if NEEDS.get(name, name) in first.known][:4]
+    spare = [name for name in (*world.COMPARED_CHARTS, "x", "y") if name in first.known and name not in found]
+    return tuple(found if len(found) > 1 else [*found, *spare][:3]) or ("time",)
 
 
 def chart_of(runs: Sequence[Run], name: str, style: Style) -> Chart:
-    own, first = part("render", runs[0].scenario.world).CHARTS, runs[0]
-    if name in own and len(runs) == 1:
-        return own[name](first, style)
-    if name in first.columns:
+    own, known = part("render", runs[0].scenario.world).CHARTS, [*chart_names(runs), "time"]
+    if name not in known:
+        raise InputError(f"Unknown chart {name!r}. {suggest(name, known)}")
+    if not own.get(name) or (len(runs) > 1 and name not in NEEDS):
         return _quantity(runs, name, style)
-    if name not in own:
-        raise InputError(f"Unknown chart {name!r}. {suggest(name, chart_names(first))}")
-    chart: Chart = own[name](first, style)
-    return chart._replace(title=f"{chart.title} of {LETTERS[0]}")
+    chart: Chart = own[name](runs[0], style)
+    return chart._replace(title=chart.title + f" of {LETTERS[0]}" * (len(runs) > 1))
 
 
 def charts(runs: tuple[Run, ...], names: tuple[str, ...], time: float, box: Box, style: Style) -> Scene:
@@ -75,15 +89,15 @@ def _plotted(
     runs: tuple[Run, ...], lengths: tuple[int, ...], names: tuple[str, ...], box: Box, style: Style
 ) -> tuple[tuple[Layer, ...], ...]:
     """The cards, and the plots on them. `lengths` tells runs that have grown from those in the cache."""
-    duration, parted = max(max(run.duration, run.period) for run in runs), differences(*runs)
+    duration, parted = clock(runs)[-1] or 1.0, differences(*runs)
     pairs = []
     for name, cell in zip(names, box.rows(len(names), columns(len(names), box), GAP), strict=True):
         chart = chart_of(runs, name, style)
         if parted:
             heights = np.linspace(*chart.limits, 16)
-            dashes = np.stack([np.full(16, parted[0].step * runs[0].period), heights], axis=1).reshape(
-                -1, 2, 2
-            )
+            dashes = np.stack(
+                [np.full(16, clock(runs)[min(parted[0].step, len(clock(runs)) - 1)]), heights], axis=1
+            ).reshape(-1, 2, 2)
             chart = chart._replace(
                 marks=[*chart.marks, Lines(dashes, style.theme.duck, 1.5, name="difference")],
                 keys=[*chart.keys, Key("dashes", style.theme.duck, "first difference")],
@@ -152,7 +166,7 @@ def event_marks(
     keys: dict[Key, None] = {}
     for kind, (label, hue) in kinds.items():
         color = getattr(theme, hue)
-        if times := [step * run.period for step, name in run.events if name == kind]:
+        if times := [run.times[step] for step, name in run.events if name == kind]:
             marks.append(Lines([[(t, height), (t, 0)] for t in times], faded(color, 0.6)))
             marks.append(Dots([(t, height) for t in times], color, 5, name=kind))
             keys[Key("dot", color, label)] = None
@@ -161,6 +175,8 @@ def event_marks(
 
 def series(run: Run, values: Any, color: Color, name: str) -> Lines:
     points = np.stack([run.columns["time"], values], axis=1)
+    if not run.decides:  # a log's streams have their own rates, so a step without one is no gap
+        points, values = points[np.isfinite(values)], values[np.isfinite(values)]
     segments = np.stack([points[:-1], points[1:]], axis=1)  # with a gap wherever the value is absent
     alone = np.isfinite(values) & ~np.isfinite(np.r_[np.nan, values[:-1]])
     segments = np.concatenate([segments, points[alone, None].repeat(2, axis=1)])
@@ -175,12 +191,12 @@ def round_ticks(low: float, high: float, least: int = 2) -> list[Tick]:
 
 def title_of(world: str, name: str) -> str:
     own = {**TITLES, **part("render", world).TITLES}
-    return str(own.get(name, name.replace("reward_", "reward: ").replace("_", " ").capitalize()))
+    return str(own.get(name, name[:1].upper() + name[1:].replace("_", " "))).replace("Reward ", "Reward: ")
 
 
 def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
     """One recorded quantity, with a line for each run."""
-    theme, values = style.theme, np.concatenate([run.columns[name] for run in runs])
+    theme, values = style.theme, np.concatenate([run.column(name) for run in runs])
     known = values[np.isfinite(values)]
     low, high = (known.min(), known.max()) if len(known) else (0, 0)
     low, high = (low - 1, high + 1) if high - low < 1e-9 else (low, high)
@@ -189,14 +205,15 @@ def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
     hues = theme.runs if len(runs) > 1 else [theme.soft_ink]
     keys = [Key("line", hues[n], LETTERS[n]) for n in range(len(runs)) if len(runs) > 1]
     keys += [Key("", theme.ink, "no values")] * (not len(known))
-    lines = [series(run, run.columns[name], hues[n], name) for n, run in enumerate(runs)][
+    lines = [series(run, run.column(name), hues[n], name) for n, run in enumerate(runs)][
         ::-1
     ]  # the first on top
     return Chart(title_of(runs[0].scenario.world, name), keys, (low, high), ticks, lines, (name,))
 
 
 def effective_size(run: Run, style: Style) -> Chart:
-    count = run.scenario.settings.filter.particles
+    most = np.nan_to_num(run.columns["effective_size"]).max()
+    count = run.scenario.settings.filter.particles if run.header.simulated else max(2, round(most))
     line = series(run, run.columns["effective_size"], style.theme.belief, "effective size")
     ticks = [(n, f"{n:,}") for n in sorted({0, count // 2, count})]
     return Chart("Effective sample size", (), (0, count), ticks, [line], ("effective_size",))
@@ -206,7 +223,7 @@ def position_error(run: Run, style: Style) -> Chart:
     """On a log scale, since a lost filter is a hundred times further off than a settled one."""
     theme, floor = style.theme, -3
     error, radius = (np.log10(run.columns[name].clip(10.0**floor)) for name in ("position_error", "radius90"))
-    top = max(-1.0, error.max() + 0.1, radius.max() + 0.1)
+    top = np.nanmax([-1.1, *error, *radius]) + 0.1
     ticks = [
         (n, "≤1 mm" if n == floor else length(10.0**n).replace("0.1 m", "10 cm"))
         for n in range(floor, math.floor(top) + 1)
@@ -214,7 +231,7 @@ def position_error(run: Run, style: Style) -> Chart:
     keys = [Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")]
     marks = [series(run, radius, theme.belief, "radius"), series(run, error, theme.truth, "error")]
     faults = [finding for finding in run.findings if finding.fault]
-    bars = [[(f.start * run.period, top), (f.end * run.period, top)] for f in faults]
+    bars = [[(run.times[f.start], top), (run.times[f.end], top)] for f in faults]
     marks.append(Lines(np.reshape(bars, (-1, 2, 2)), theme.stop, 5, name="faults"))
     kinds = list(dict.fromkeys(finding.kind for finding in faults))
     keys += [Key("line", theme.stop, kinds[0] if len(kinds) == 1 else "faults")] if kinds else []

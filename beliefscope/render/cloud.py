@@ -1,13 +1,89 @@
 """Marks for a belief over a pose, in any world whose y axis points down the page."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 import numpy as np
 
-from beliefscope.belief.cloud import Belief
-from beliefscope.render.pane import Label, percent
-from beliefscope.render.scene import Box, Camera, Field, Lines, Mark, arc, look_at
-from beliefscope.render.style import Theme, faded
+from beliefscope.belief.cloud import MAX_MODES, Belief
+from beliefscope.render.pane import ROW, Key, Label, Pane, labels, legend, percent, scale_bar, well
+from beliefscope.render.readings import Facts, Item, Point, pose_facts
+from beliefscope.render.scene import Box, Camera, Dots, Field, Layer, Lines, Mark, Polygon, arc, look_at
+from beliefscope.render.style import Style, Theme, faded
 
-COMPACT = 0.3  # m: a mode that spreads further has no one place to ring
+HEADINGS, CLOSE_HEADINGS, MAGNIFIED_HEADINGS = 120, 600, 30
+COMPACT = 0.14  # of the pane at its usual zoom: a mode that spreads further has no one place
+
+
+def belief_layers(
+    belief: Belief,
+    frame: Pane,
+    style: Style,
+    camera: Camera,
+    usual_zoom: float,
+    ground: Callable[[Box, Camera], Iterable[Mark]],
+    keys: Sequence[Key],
+    others: tuple[Sequence[Mark], Sequence[Label]] = ((), ()),
+    below: float = 0,
+) -> tuple[Layer, ...]:
+    """The cloud on its map, a magnified inset on its `ground`, and the legend. `others` are the world's own
+    marks and labels, and labels keep clear of `below` units at the bottom."""
+    theme, body, summary, (inset, beside) = (
+        style.theme,
+        frame.body,
+        belief.summary,
+        _share(frame.footer, style),
+    )
+    density, count = density_marks(belief, theme), HEADINGS
+    if camera.sx > usual_zoom and summary.modes[0].spread * camera.sx > 40:
+        count = CLOSE_HEADINGS
+    rings, tags = mode_marks(belief, theme, camera.sx, COMPACT * min(body.w, body.h) / usual_zoom)
+    far, magnified = [*others[0], *heading_marks(belief, theme, count, 7 / camera.sx), *rings, *density], []
+    if inset.h:
+        close = magnifier(belief, inset, 2 * usual_zoom)
+        far.insert(
+            0, Polygon(close.sees(inset).corners, None, faded(theme.soft_ink, 0.45), name="magnified area")
+        )
+        rim = Polygon(inset.inset(1.5, 1.5).corners, None, theme.rule, 3)
+        magnified = [
+            Layer(inset, (well(close.sees(inset), theme.well), *ground(inset, close)), close),
+            Layer(
+                inset,
+                (*density, *heading_marks(belief, theme, MAGNIFIED_HEADINGS, 7 / close.sx)),
+                close,
+                "inset",
+            ),
+            Layer(inset, (rim, *scale_bar(inset, style, close.sx))),
+        ]
+    modes, drawn = len(summary.modes), f"{min(count, summary.particles)} of {summary.particles:,}"
+    shown = (
+        Key("outline", theme.belief_bright, "50% region", _area(belief.area(summary.level50))),
+        Key("outline", theme.belief, "90% region", _area(belief.area(summary.level90))),
+        *[Key("arrow" if len(summary.mean) > 2 else "", theme.belief_bright, "particles", drawn)]
+        * bool(summary.particles),
+        *keys,
+        Key("", theme.belief, "modes", f"{modes} or more" if modes == MAX_MODES else str(modes)),
+    )
+    named = labels(body._replace(h=body.h - below), style, camera, [*tags, *others[1]])
+    return (
+        Layer(body, tuple(far), camera, "map"),
+        Layer(body, tuple(named)),
+        *magnified,
+        legend(beside, style, shown),
+    )
+
+
+def _share(footer: Box, style: Style) -> tuple[Box, Box]:
+    """Room for the inset, and for the legend."""
+    if footer.w < 380 and footer.h >= 7 * ROW:
+        inset = style.snap(footer._replace(h=min(footer.w, max(0.42 * footer.h, footer.h - 180))))
+        return inset, Box(footer.x, inset.bottom + 4, footer.w, footer.bottom - inset.bottom - 4)
+    inset = style.snap(footer._replace(w=min(max(78, min(0.44 * footer.w, footer.w - 250)), 1.6 * footer.h)))
+    return inset, Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h)
+
+
+def _area(square_metres: float) -> str:
+    square_cm = 1e4 * square_metres
+    return f"{square_metres:,.2f} m²" if square_cm >= 1000 else f"{square_cm:.{int(square_cm < 10)}f} cm²"
 
 
 def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
@@ -24,25 +100,29 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
 
 def heading_marks(belief: Belief, theme: Theme, count: int, reach: float) -> list[Mark]:
     """That many particles, picked by weight, each as the tip of an arrowhead `reach` long."""
+    if not belief.summary.particles:
+        return []
     # The picks are offset by an irrational share, so that none falls on the tie between two equal weights.
     reached = np.cumsum(belief.particles["weight"], dtype=float)
     picks = belief.particles[
         np.searchsorted(reached, (np.arange(count) + np.sqrt(0.5)) / count * reached[-1])
     ]
+    if len(belief.summary.mean) == 2:  # they have no heading
+        return [Dots(picks["position"], faded(theme.belief_bright, 0.55), 1.3, name="headings")]
     tips, barbs = picks["position"], picks["heading"][:, None] + (0.45, -0.45)
     ends = tips[:, None] - reach * np.stack([np.cos(barbs), -np.sin(barbs)], axis=2)
     segments = np.stack([tips.repeat(2, axis=0), ends.reshape(-1, 2)], axis=1)
     return [Lines(segments, faded(theme.belief_bright, 0.45), name="headings")]
 
 
-def mode_marks(belief: Belief, theme: Theme, zoom: float) -> tuple[list[Mark], list[Label]]:
+def mode_marks(belief: Belief, theme: Theme, zoom: float, compact: float) -> tuple[list[Mark], list[Label]]:
     """A ring around each mode, which may be only a few pixels wide, and a label with its probability."""
     rings: list[Mark] = []
     tags = []
     for mode in (
         mode for mode in belief.summary.modes if mode.mass >= 0.01 or mode is belief.summary.modes[0]
     ):
-        if mode.spread > COMPACT:
+        if mode.spread > compact:
             tags.append(Label(mode.position, f"{percent(mode.mass)}, spread wide", theme.belief_bright, 24))
             continue
         if mode.spread * zoom < 8:
@@ -59,3 +139,25 @@ def magnifier(belief: Belief, box: Box, least: float) -> Camera:
     mode = belief.summary.modes[0]
     span = 1.5 ** np.ceil(np.log(max(0.03, 4 * mode.spread)) / np.log(1.5))
     return look_at(mode.position, max(least, min(box.w, box.h) / span), box)
+
+
+def density_facts(belief: Belief, point: Point) -> Facts:
+    density, summary = belief.density(np.array([point]))[0], belief.summary
+    region = (
+        "the 50%" if density >= summary.level50 else "the 90%" if density >= summary.level90 else "neither"
+    )
+    return {"density": f"{density:,.4g} per m²", "in": f"{region} region"}
+
+
+def nearest_particle(belief: Belief, near: Point, axes: str) -> list[Item]:
+    cloud = belief.particles
+    if not belief.summary.particles:
+        return []
+    index = int(np.argmin(np.hypot(*(cloud["position"] - np.array(near, cloud["position"].dtype)).T)))
+    (x, y), heading, weight = (cloud[name][index].tolist() for name in ("position", "heading", "weight"))
+    facts = pose_facts(axes, x, y, heading if len(belief.summary.mean) > 2 else None)
+    if belief.sampled:
+        facts["weight"] = "equal: this is a sample"
+    else:
+        facts |= {"weight": f"{weight:.3g}", "against the mean": f"{weight * len(cloud):.2f}×"}
+    return [Item(f"Particle {index + 1:,} of {len(cloud):,}", (x, y), facts, lasting=False)]

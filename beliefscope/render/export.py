@@ -12,7 +12,7 @@ import numpy as np
 
 from beliefscope.episodes.comparison import check_comparable
 from beliefscope.episodes.contexts import Context
-from beliefscope.episodes.recording import Run, check_run
+from beliefscope.episodes.recording import Run, check_run, clock
 from beliefscope.episodes.steps import Progress
 from beliefscope.episodes.table import write_csv
 from beliefscope.errors import InputError
@@ -20,6 +20,7 @@ from beliefscope.files import check_output, finished
 from beliefscope.render import video
 from beliefscope.render.frames import can_overlay, frame, view_of
 from beliefscope.render.layout import DEFAULT_VIEWS, Layout, layout_of
+from beliefscope.render.notebook import Picture
 from beliefscope.render.pipeline import Pipeline, offscreen
 from beliefscope.render.scene import Scene
 from beliefscope.render.style import Style, pixel_size, style_for
@@ -55,7 +56,9 @@ def draw(
 ) -> np.ndarray:
     """One view of one context, as an RGB array (height, width, 3). It knows nothing but that context."""
     style = style_for(pixel_size(size), theme, design=(720, 840))
-    return picture(view_of(context, view)(context, style.snap(style.page.inset(6, 6)), style), style)
+    return picture(view_of(context, view)(context, style.snap(style.page.inset(6, 6)), style), style).view(
+        Picture
+    )
 
 
 class Figure:
@@ -151,12 +154,11 @@ class Export:
                 self._movie(runs, scratch, progress)
 
     def _time(self, runs: Sequence[Run], name: str, default: int) -> float:
-        """Of the step that an option names. Steps are the first run's, counted on past its end."""
-        step, period = default if getattr(self, name) is None else getattr(self, name), runs[0].period
-        last = math.ceil(max(run.duration for run in runs) / period - 1e-6)
-        if step not in range(-last - 1, last + 1):
-            raise InputError(f"{name}: there is no step {step!r}. This run has steps 0 to {last}.")
-        return float(step) % (last + 1) * period
+        """Of the step that an option names."""
+        step, times = default if getattr(self, name) is None else getattr(self, name), clock(runs)
+        if step not in range(-len(times), len(times)):
+            raise InputError(f"{name}: there is no step {step!r}. This run has steps 0 to {len(times) - 1}.")
+        return float(times[int(step)])
 
     def _movie(self, runs: Sequence[Run], path: Path, progress: Progress | None) -> None:
         style, layout, fps = self.style, self.layout, self.fps or (15 if self.kind == "gif" else 30)

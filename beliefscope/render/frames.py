@@ -35,7 +35,22 @@ def view_of(context: Context, name: str | None) -> View:
     }
     if name is not None and name not in views:
         raise InputError(f"A {type(context).__name__} has no view {name!r}. {suggest(name, views)}")
+    if why := missing(context):
+        raise InputError(f"There is nothing to draw. {why}.")
     return views[name or next(iter(views))]
+
+
+def missing(context: Context) -> str:
+    """Why a log has nothing in a context, if it has not."""
+    if isinstance(context, BeliefContext):
+        return (
+            f"Invalid belief: {context.problem}"
+            if context.problem
+            else "No belief was logged" * (context.belief is None)
+        )
+    if isinstance(context, LatentContext):
+        return "No truth was logged for this moment" * (context.truth is None)
+    return "No observation was logged" * (context.observation is None)
 
 
 def context_of(run: Run, view: str, time: float) -> Context:
@@ -47,19 +62,19 @@ def context_of(run: Run, view: str, time: float) -> Context:
 
 
 def can_overlay(runs: Sequence[Run]) -> bool:
-    return all(run.scenario.map == runs[0].scenario.map for run in runs[1:])
+    first = runs[0].scenario.map if runs else None
+    return all(getattr(first, "same_place", first.__eq__)(run.scenario.map) for run in runs[1:])
 
 
 def frame(runs: Run | Sequence[Run], time: float, style: Style, layout: Layout = Layout()) -> Scene:  # noqa: B008
     """One run, or several, at one moment."""
     runs = (runs,) if isinstance(runs, Run) else tuple(runs)
-    world = runs[0].scenario.world
-    places = arrange(layout, world, len(runs), style)
+    places = arrange(layout, runs, style)
     lines = tuple(run_line(runs, n, time, box, style) for n, box in enumerate(places.run_lines))
     scenes = [header(runs, time, places.header, style, layout.blind), Scene((), lines)]
     for slot in places.slots:
         if layout.views[slot.pane] == "charts":
-            scenes.append(charts(runs, layout.chart_names(world, len(runs)), time, slot.box, style))
+            scenes.append(charts(runs, layout.chart_names(runs), time, slot.box, style))
         elif layout.overlay and len(runs) > 1:
             scenes.append(_overlaid(runs, time, slot, style, layout))
         else:
@@ -80,14 +95,22 @@ def pane_scene(
         return (
             _remembered(kinds["belief"], step.belief, box, style)
             if "belief" in kinds
-            else _withheld(name, box, style)
+            else _blank(name, "Hidden until the episode ends", box, style)
         )
-    if "both" in kinds:
+    if why := missing(context):
+        return _blank(name, why, box, style, alarm=bool(getattr(context, "problem", "")))
+    if "both" in kinds and step.belief.belief:
         return _remembered(kinds["both"], context, step.latent, step.belief, box, style)
     aim = aim or _aim(run, time, context, slot.pane, layout)
     scene = _remembered(next(iter(kinds.values())), context, box, style, aim)
-    if name == "belief" and "truth" in layout.views and not layout.blind and "true pose" not in layout.hidden:
-        return _with_truth(step.latent, step.belief, scene, box, style)
+    if (
+        name == "belief"
+        and step.scored.truth
+        and "truth" in layout.views
+        and not layout.blind
+        and "true pose" not in layout.hidden
+    ):
+        return _with_truth(step.scored, step.belief, scene, box, style)
     return scene
 
 
@@ -97,7 +120,7 @@ def _aim(run: Run, time: float, context: Context, pane: int, layout: Layout) -> 
     if not (layout.follow and layout.views[pane] in ON_THE_MAP):
         return aim
     followed = run.latent_at(time) if layout.linked and not layout.blind else context
-    return Aim(world.focus(followed), aim.span if aim else world.CLOSE_UP)
+    return Aim(world.focus(context if missing(followed) else followed), aim.span if aim else world.CLOSE_UP)
 
 
 @lru_cache(maxsize=64)
@@ -147,16 +170,22 @@ def _without(layer: Layer, names: frozenset[str]) -> Layer:
 
 
 @lru_cache(maxsize=16)
-def _withheld(name: str, box: Box, style: Style) -> Scene:
-    card, body, _ = pane(box, style, name.capitalize(), "", style.theme.truth, footer=False)
-    note = Text(
-        body.centre,
-        style.shorten("Hidden until the episode ends", body.w, BODY),
-        style.theme.soft_ink,
-        BODY,
-        0.5,
+def _blank(name: str, why: str, box: Box, style: Style, alarm: bool = False) -> Scene:
+    theme = style.theme
+    card, body, _ = pane(box, style, name.capitalize(), "", getattr(theme, name, theme.truth), footer=False)
+    (x, y), lines = body.centre, why.replace(": ", ":\n").split("\n")
+    texts = (
+        Text(
+            (x, y + 26 * n),
+            style.shorten(line, body.w, BODY),
+            theme.stop if alarm else theme.soft_ink,
+            BODY,
+            0.5,
+            name="blank",
+        )
+        for n, line in enumerate(lines)
     )
-    return Scene((card, Layer(body, (*unknown(body, style.theme), note))))
+    return Scene((card, Layer(body, (*unknown(body, theme), *texts))))
 
 
 @lru_cache(maxsize=32)

@@ -15,6 +15,8 @@ Readout = tuple[str, str, float]  # label, value, width
 
 def about(run: Run) -> str:
     header, subject = run.header, run.scenario.settings.subject
+    if not header.simulated:
+        return header.origin
     who = "driven by hand" if header.by_hand else f"{header.policy} policy, fed from {header.policy_input}"
     origin = "" if header.origin == who else header.origin
     return DOT.join(filter(None, (f"{subject}: " * bool(subject) + who, f"seed {header.seed}", origin)))
@@ -22,13 +24,15 @@ def about(run: Run) -> str:
 
 def _state(run: Run, time: float, blind: bool) -> list[Readout]:
     index = run.step_at(time)
-    row = run[index].row
+    row, width = run[index].row, 50 + 22 * max(2, len(str(run.decisions)))
+    if not run.decides:  # a log with no decisions in it
+        return [("step", f"{index} / {run.decisions}", width)]
     if index < run.decisions:
         doing = "next action", run[index + 1].row.action_name
     else:
         doing = ("ended", row.reason) if run.complete else ("next action", "none")
     return [
-        ("decision", f"{index} / {run.decisions}", 50 + 22 * max(2, len(str(run.decisions)))),
+        ("decision", f"{index} / {run.decisions}", width),
         (doing[0], doing[1].replace("_", " "), 186),
         ("return", "hidden" if blind else signed(row.total_reward, 1), 104),
     ]
@@ -62,10 +66,14 @@ def _parting(runs: Sequence[Run]) -> str:
 def run_line(runs: Sequence[Run], number: int, time: float, box: Box, style: Style) -> Layer:
     run = runs[number]
     note = DOT.join([about(run), *own_settings(tuple(runs))[number]])
-    _, (doing, action, _), (_, total, _) = _state(run, time, False)
-    state = [f"return {total}"] * (box.w > 420) + [f"{doing}: {action}"] * (box.w > 880)
+    readouts = _state(run, time, False)
+    state = [f"{label}{':' * (n == 1)} {value}" for n, (label, value, _) in enumerate(readouts[::-1][:2])][
+        : (box.w > 420) + (box.w > 880)
+    ]
     if run.step_at(time) == run.decisions:  # its panes stand still from here on, and must say why
-        state[1:] = [f"{action if run.complete else 'stopped'} at {run.duration:.1f} s"]
+        state[1:] = [
+            f"{run.last.reason.replace('_', ' ') if run.complete else 'stopped'} at {run.duration:.1f} s"
+        ]
     return _run_line(number, run.name, note, tuple(state), box, style)
 
 

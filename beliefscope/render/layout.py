@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from beliefscope.episodes.recording import Run
 from beliefscope.errors import InputError, suggest
-from beliefscope.render.charts import columns
+from beliefscope.render.charts import columns, usual_charts
 from beliefscope.render.pane import GAP, split
 from beliefscope.render.scene import Aim, Box
 from beliefscope.render.style import Style
@@ -50,10 +51,19 @@ class Layout:
         """Those that show."""
         return list(range(len(self.views))) if self.only is None else [self.only]
 
-    def chart_names(self, world: str, runs: int) -> tuple[str, ...]:
-        own = part("render", world)
-        usual = own.COMPARED_CHARTS if runs > 1 else own.CHARTS
-        return tuple(own.BLIND_CHARTS if self.blind else self.charts or usual)
+    def panes_for(self, runs: Sequence[Run]) -> list[int]:
+        """The usual layout leaves out what a log has nothing for."""
+        if self.views != DEFAULT_VIEWS or self.only is not None:
+            return self.panes
+        supplied = {"charts"}.union(*(run.supplies for run in runs))
+        return [pane for pane in self.panes if self.views[pane].replace("truth", "latent") in supplied]
+
+    def chart_names(self, runs: Sequence[Run]) -> tuple[str, ...]:
+        return (
+            part("render", runs[0].scenario.world).BLIND_CHARTS
+            if self.blind
+            else self.charts or usual_charts(runs)
+        )
 
 
 def view_names(world: str) -> list[str]:
@@ -71,7 +81,8 @@ def layout_of(
 
 
 def _checked(kind: str, given: Names, known: Iterable[str] | None = None) -> tuple[str, ...]:
-    names = [str(name).strip().lower() for name in (given.split(",") if isinstance(given, str) else given)]
+    names = [str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    names = names if known is None else [name.lower() for name in names]  # a user's own names keep their case
     for name in names:
         if known is not None and name not in known:
             raise InputError(f"Unknown {kind} {name!r}. {suggest(name, known)}")
@@ -92,10 +103,11 @@ class Arrangement(NamedTuple):
     slots: list[Slot]  # the strip of charts included
 
 
-def arrange(layout: Layout, world: str, runs: int, style: Style) -> Arrangement:
-    panes = tuple(pane for pane in layout.panes if layout.views[pane] != "charts")
-    strip = next((pane for pane in layout.panes if pane not in panes), None)
-    return _arrange(style, panes, strip, len(layout.chart_names(world, runs)), runs, layout.overlay)
+def arrange(layout: Layout, runs: Sequence[Run], style: Style) -> Arrangement:
+    shown = layout.panes_for(runs)
+    panes = tuple(pane for pane in shown if layout.views[pane] != "charts")
+    strip = next((pane for pane in shown if pane not in panes), None)
+    return _arrange(style, panes, strip, len(layout.chart_names(runs)), len(runs), layout.overlay)
 
 
 @lru_cache(maxsize=8)

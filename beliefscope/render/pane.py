@@ -18,6 +18,7 @@ from beliefscope.render.scene import (
     Polygon,
     Rectangles,
     Text,
+    arc,
     rounded,
 )
 from beliefscope.render.style import Style, Theme, faded, mix
@@ -108,6 +109,8 @@ def swatch(kind: str, color: Color, x: float, y: float) -> list[Mark]:
         "cross": Lines([[(x + 4, y - 5), (x + 14, y + 5)], [(x + 4, y + 5), (x + 14, y - 5)]], color, 2.5),
         "ramp": Lines([(x + 3 * n, y) for n in range(7)], ramp, 12, round=False),
         "block": Rectangles([(x + 3, y - 6), (x + 15, y + 6)], color),
+        "plus": Lines([[(x + 3, y), (x + 15, y)], [(x + 9, y - 6), (x + 9, y + 6)]], color, 2.2),
+        "ring": Lines(arc((x + 9, y), 6), color, 1.6),
         "dot": Dots((x + 9, y), color, 6),
         "area": Polygon(square, faded(color, 0.25), faded(color, 0.7)),
         "outline": Polygon(square, None, color, 2),

@@ -1,12 +1,17 @@
 """What can be read off a picture or a run: the things in a view, and the moments worth jumping to."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from beliefscope.episodes.comparison import LETTERS, differences
 from beliefscope.episodes.findings import stretches
-from beliefscope.episodes.recording import Run
+from beliefscope.episodes.recording import Run, clock
+from beliefscope.episodes.steps import INVALID
+from beliefscope.render.pane import signed
 from beliefscope.worlds import part
 
 Facts = dict[str, str]
@@ -32,6 +37,15 @@ class Moment(NamedTuple):
     finding: bool = False
 
 
+def pose_facts(axes: str, x: float, y: float, heading: float | None = None) -> Facts:
+    facts = {axis: f"{value:.3f} m".replace("-", "−") for axis, value in zip(axes, (x, y), strict=True)}
+    return (
+        facts
+        if heading is None
+        else {**facts, "heading": f"{signed(math.remainder(heading, math.tau), 3)} rad"}
+    )
+
+
 def moments(runs: Sequence[Run]) -> list[Moment]:
     """Every marked event of these runs, in order."""
     return _moments(tuple(runs), tuple(map(len, runs)))
@@ -43,19 +57,23 @@ def _moments(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> list[Moment]:
     for number, run in enumerate(runs):
         world, whose = part("render", run.scenario.world), f"{LETTERS[number]}: " * (len(runs) > 1)
         kinds = {**world.EVENTS, "reseeded": ("the filter re-seeds", "belief")}
+        if not run.header.simulated:  # a user's own events are all marked
+            kinds = {
+                name: (name, "ink") for _, name in run.events if name not in {*INVALID, "unexplained"}
+            } | kinds
         marked: list[Any] = [(step, step, *kinds[name]) for step, name in run.events if name in kinds]
         for column, named in world.STRETCHES.items():
-            marked += [(*steps, *named) for steps in stretches(run.columns[column] > 0)]
+            marked += [(*steps, *named) for steps in stretches(run.columns.get(column, np.zeros(1)) > 0)]
         found += [
-            Moment(a * run.period, b * run.period, whose + label, hue, number) for a, b, label, hue in marked
+            Moment(run.times[a], run.times[b], whose + label, hue, number) for a, b, label, hue in marked
         ]
         for finding in run.findings:
             span, label = (
-                (finding.start * run.period, finding.end * run.period),
+                (run.times[finding.start], run.times[finding.end]),
                 f"{whose}{finding.sentence} {finding.evidence}",
             )
             found.append(Moment(*span, label, "stop" if finding.fault else "belief", number, finding=True))
     for step, what in differences(*runs) if runs else ():
-        time = step * runs[0].period
+        time = clock(runs)[min(step, len(clock(runs)) - 1)]
         found.append(Moment(time, time, f"first difference in {what}", "duck", None))
     return sorted(found, key=lambda moment: moment.start)

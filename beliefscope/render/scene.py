@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Color = tuple[float, float, float, float]
+NO_CONTOURS = (1e9, 1e9)  # as a Field's levels
 Points = Any  # anything that NumPy reads as an array whose last axis is (x, y)
 
 

@@ -103,10 +103,12 @@ def _field(mark: Field, camera: Camera) -> Iterator[Outline | Text]:
         return [_seen(mark.origin + piece @ mark.axes, camera) for piece in pieces]
 
     if not mark.smooth:
-        square, shades = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2, np.rint(255 * root)
-        for shade in np.unique(shades[shades > 0]):
-            cells = np.argwhere(shades == shade)[:, None, ::-1] + square
-            yield Outline(seen(cells), faded(mark.color, 0.8 * shade / 255))
+        shades = np.rint(255 * root)
+        for shade in np.unique(shades[shades > 0]):  # each unbroken run along a row is one rectangle
+            rows, ends = np.nonzero(np.diff(shades == shade, prepend=False, append=False))
+            y, a, b = rows[::2], ends[::2], ends[1::2]
+            runs = np.transpose([(a, y), (b, y), (b, y + 1), (a, y + 1)], (2, 0, 1)) - 0.5
+            yield Outline(seen(runs), faded(mark.color, 0.8 * shade / 255))
         return
     contours = contourpy.contour_generator(z=np.pad(values, 1), line_type="Separate")
 

@@ -125,7 +125,9 @@ def _read_folder(folder: Path) -> dict[str, Any]:
     layouts = [part("sim", world, "scenario").FOLDER for world in WORLDS]
     names = max(layouts, key=lambda names: sum((folder / name).is_file() for name in names))
     if missing := [name for name in names if not (folder / name).is_file()]:
-        wanted = missing if len(missing) < len(names) else [" or ".join(names[0] for names in layouts)]
+        wanted = (
+            missing if len(missing) < len(names) else [" or ".join({names[0]: None for names in layouts})]
+        )
         raise InputError(f"{folder}: is not a whole config folder: it has no {', '.join(wanted)}.")
     return {key: value for name in names for key, value in _inherit(folder / name, ()).items()}
 

@@ -110,7 +110,7 @@ class Canvas(QOpenGLWidget):
         time = self.viewer.pointer.chart_time(self.to_layout(at), self.to_layout(self._held or at))
         if time is not None:
             playhead.playing = False
-            playhead.seek(round(time / playhead.period))
+            playhead.seek(playhead.nearest_step(time))
         return time is not None
 
     def event(self, event: QEvent) -> bool:

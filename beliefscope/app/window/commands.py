@@ -118,7 +118,9 @@ def _run(window: "Window") -> list[Entry]:
             dialogs.BranchForm(window, viewer, viewer.tracks.current)
 
     def free() -> bool:
-        return bool(viewer.tracks.all) and not viewer.tracks.hand
+        return bool(
+            viewer.tracks.current and viewer.tracks.current.run.header.simulated and not viewer.tracks.hand
+        )
 
     return [
         Command("&Branch Here…", branch, "B", enabled=free),

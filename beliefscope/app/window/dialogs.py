@@ -68,7 +68,7 @@ def _folder(viewer: Viewer) -> Path:
 
 def _stem(track: Track) -> str:
     header = track.run.header
-    name = f"{Path(header.scenario.name).name} seed {header.seed} {header.origin}"
+    name = Path(header.scenario.name).name + f" seed {header.seed} {header.origin}" * header.simulated
     return "-".join("".join(c if c.isalnum() else " " for c in name).split())
 
 

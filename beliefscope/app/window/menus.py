@@ -107,14 +107,14 @@ def charts(viewer: Viewer) -> list[Entry]:
     if not viewer.runs or viewer.blind:
         return []
     world = viewer.panes.world
-    shown = viewer.layout.chart_names(world, len(viewer.runs))
+    shown = viewer.layout.chart_names(viewer.runs)
     return [
         Command(
             title_of(world, name).replace("&", "&&"),
             partial(viewer.panes.toggle_chart, name, shown),
             checked=partial(shown.__contains__, name),
         )
-        for name in chart_names(viewer.runs[0])
+        for name in chart_names(viewer.runs)
     ]
 
 

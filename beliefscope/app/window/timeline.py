@@ -1,5 +1,7 @@
 """The transport buttons and the timeline."""
 
+import html
+
 from PySide6.QtCore import QPointF, QRect, QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QToolTip, QWidget
@@ -33,7 +35,9 @@ class Timeline(QWidget):
         return MARGIN + (self.width() - 2 * MARGIN) * time / (self._playhead.duration or 1)
 
     def _step_at(self, x: float) -> int:
-        return round((x - MARGIN) / (self.width() - 2 * MARGIN) * self._playhead.last_step)
+        return self._playhead.nearest_step(
+            (x - MARGIN) / (self.width() - 2 * MARGIN) * self._playhead.duration
+        )
 
     def _show(self) -> None:
         viewer, playhead = self._viewer, self._playhead
@@ -77,7 +81,7 @@ class Timeline(QWidget):
                 painter.drawRoundedRect(QRectF(x0, top, x1 - x0, height), 2, 2)
 
             if playhead.range:
-                start, end = (self.x_of(step * playhead.period) for step in playhead.range)
+                start, end = (self.x_of(playhead.time_of(step)) for step in playhead.range)
                 bar(start, end, 0, self.height(), faded(theme.soft_ink, 0.3 if playhead.looping else 0.14))
             x = round(self.x_of(playhead.time))
             bar(MARGIN, self.width() - MARGIN, y - 2, 4, theme.rule)
@@ -115,7 +119,11 @@ class Timeline(QWidget):
         step = self._step_at(event.position().x())
         if not self.held:
             lines = [f"{m.start:.1f} s: {m.label}" for m in self._near(event.position())[:4]]
-            QToolTip.showText(event.globalPosition().toPoint(), "\n".join(lines), self)
+            QToolTip.showText(
+                event.globalPosition().toPoint(),
+                "".join(f"<p>{html.escape(line)}</p>" for line in lines),
+                self,
+            )
             return
         with self._viewer.changing():
             if self._anchor is None:

@@ -25,7 +25,7 @@ def actions(run: Run, style: Style) -> Chart:
     theme, limits, columns = style.theme, run.scenario.settings.actions, run.columns
     time, color = columns["time"], mix(theme.thing, theme.soft_ink, 0.45)
     pins, keys = event_marks(run, EVENTS, theme, 3.4)
-    crossing = columns["ducks_crossing"] > 0
+    crossing = run.column("ducks_crossing") > 0
     if crossing.any():
         keys.append(Key("area", theme.duck, "duck crossing"))
     starts = time[:-1][crossing[1:] & ~crossing[:-1]]  # in a long run a whole crossing is under a pixel wide
@@ -33,7 +33,7 @@ def actions(run: Run, style: Style) -> Chart:
         Lines(np.reshape([[(t, 0), (t, 3.4)] for t in starts], (-1, 2, 2)), faded(theme.duck, 0.5)),
         held(time, 3.4 * crossing, 0, faded(theme.duck, 0.35), "crossing"),
         held(time, 1.7 + 1.3 * columns["v_command"] / limits.v_fast, 1.7, color, "speed"),
-        held(time, 0.7 + 0.7 * columns["omega_command"] / limits.w0, 0.7, color, "turn"),
+        held(time, 0.7 + 0.7 * run.column("omega_command") / limits.w0, 0.7, color, "turn"),
     ]
     keys.append(Key("", color, f"up to {limits.v_fast:g} m/s, {limits.w0:g} rad/s"))
     ticks = [(0.15, "right"), (1.28, "left"), (2.42, "speed")]

@@ -1,45 +1,36 @@
 """The observation view: only what the sensors returned, with the robot at the origin and facing up."""
 
-import math
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
 from beliefscope.episodes.contexts import ObservationContext
 from beliefscope.render.duckietown import figures
 from beliefscope.render.pane import (
-    SMALL,
     Key,
     Label,
     labels,
     legend,
-    length,
     pane,
-    round_down,
     signed,
-    unknown,
 )
 from beliefscope.render.scene import (
     Aim,
     Box,
-    Camera,
     Layer,
     Lines,
     Mark,
     Polygon,
     Scene,
-    Text,
-    arc,
-    fit,
     over,
 )
+from beliefscope.render.sensing import UP, range_rings, reading
 from beliefscope.render.style import Style, Theme, faded, mix
 from beliefscope.sim.duckietown.geometry import BODY, CAMERA_AHEAD, place
 from beliefscope.sim.duckietown.records import Detection, LaneReading
 from beliefscope.sim.duckietown.scenario import Sensors
 
-UP = math.pi / 2
-LENS = np.array([0, -CAMERA_AHEAD])
+LENS = 0.0, -CAMERA_AHEAD
 SIGMAS_90, SIGMAS_90_2D = 1.645, 2.146  # standard deviations that hold 90%, on a line and in a plane
 
 
@@ -47,7 +38,9 @@ def observation_view(context: ObservationContext, box: Box, style: Style, aim: A
     theme, sensors, seen = style.theme, context.sensors, context.observation
     frame = pane(box, style, "Observation", "what the sensors returned", theme.observation)
     body = frame.body
-    camera, still, taken = _backdrop(sensors, body, style, aim)
+    camera, still, taken = range_rings(
+        LENS, sensors.max_range, sensors.half_view, body, style, aim, behind=-BODY[0, 0]
+    )
     marks = [*_robot(theme), *(_lane(seen.lane, sensors, theme) if seen.lane else ())]
     tags = []
     for detection in seen.detections:
@@ -81,41 +74,6 @@ def _robot(theme: Theme) -> list[Mark]:
     return figures.robot((0, 0, UP), mix(theme.soft_ink, theme.card, 0.3), theme)
 
 
-def _fan(sensors: Sensors, radius: float) -> np.ndarray:
-    return arc(LENS, radius, -UP - sensors.half_view, -UP + sensors.half_view, 64)
-
-
-@lru_cache(maxsize=32)
-def _backdrop(
-    sensors: Sensors, box: Box, style: Style, aim: Aim | None
-) -> tuple[Camera, tuple[Layer, ...], list[Box]]:
-    """The camera, the still layers, and the boxes that their text takes up."""
-    theme, wedge = style.theme, np.concatenate([[LENS], _fan(sensors, sensors.max_range)])
-    shown = np.concatenate([wedge, place(BODY, 0, 0, UP)])
-    low, high = shown.min(axis=0) - 0.06 * sensors.max_range, shown.max(axis=0) + 0.06 * sensors.max_range
-    camera = aim.camera(box) if aim else fit(Box(*low, *(high - low)), box)
-    lit = theme.lit
-    marks: list[Mark] = [Polygon(wedge, lit, mix(lit, theme.observation, 0.45), 1.2)]
-    texts: list[Mark] = []
-    taken: list[Box] = []
-    step = round_down(sensors.max_range / 2.4)
-    for radius in np.arange(1, int(sensors.max_range / step + 1e-6) + 1) * step:
-        ring = _fan(sensors, radius)
-        marks.append(Lines(ring, mix(lit, theme.observation, 0.18)))
-        (x, y), text = camera(*ring[-1]), length(round(radius, 6))
-        tag = Box(x + 2, y + 6, style.width(text, SMALL), SMALL)
-        tag = tag._replace(x=min(tag.x, box.right - 6 - tag.w), y=tag.y + max(0, tag.right + 6 - box.right))
-        if (
-            box.y < tag.y < box.bottom - tag.h
-            and box.x < x < box.right + 6
-            and not any(tag.overlap(other) for other in taken)
-        ):
-            texts.append(Text((tag.x, tag.centre[1]), text, theme.soft_ink, SMALL))
-            taken.append(tag)
-    shade = Layer(box, unknown(box, theme))
-    return camera, (shade, Layer(box, tuple(marks), camera), Layer(box, tuple(texts))), taken
-
-
 def _lane(lane: LaneReading, sensors: Sensors, theme: Theme) -> list[Mark]:
     """The lane's centre line as measured. It is read at the robot, so it is drawn only a short way on."""
     along = np.linspace(0, min(0.45, 0.75 * sensors.max_range), 13)
@@ -144,15 +102,8 @@ def _spread(found: Detection, sensors: Sensors) -> np.ndarray:
 def _detection(
     found: Detection, sensors: Sensors, theme: Theme, zoom: float
 ) -> tuple[tuple[float, float], list[Mark]]:
-    heading, color = UP + found.bearing, theme.observation
-    x, z = where(found)
-    spread = _spread(found, sensors)
-    marks: list[Mark] = [
-        Lines([LENS, (x, z)], faded(color, 0.3)),
-        Polygon(
-            place(arc((0, 0), spread), x, z, heading), faded(color, 0.14), faded(color, 0.7), name="detection"
-        ),
-    ]
+    (x, z), color = where(found), theme.observation
+    marks = reading(LENS, found.range, found.bearing, _spread(found, sensors), theme)
     if found.kind == "duck":  # an emblem: the detector does not tell which way it faces
         return (x, z), marks + figures.duck((x, z, 0), 15 / zoom, color, theme)
     return (x, z), marks + figures.sign(x, z, 12 / zoom, found.kind == "stop_sign", color, theme.card)

@@ -106,6 +106,7 @@ def trail(context: LatentContext) -> np.ndarray:
     """The way that the robot came, since it was last put down."""
     past = [context.history[axis][-TRAIL:] for axis in "xz"] if context.history else np.empty((2, 0))
     path = np.concatenate([np.transpose(past), [context.truth.position]])
+    path = path[np.isfinite(path[:, 0])]  # a log may lack its start
     steps = np.hypot(*np.diff(path, axis=0).T)
     jumps = np.flatnonzero(steps > max(0.2, 4 * np.median([0, *steps])))
     return path[1 + jumps[-1] if len(jumps) else 0 :]

@@ -10,12 +10,24 @@ from beliefscope.belief.grid import CERTAIN, credible
 from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
 from beliefscope.render.gridworld import marks as draw
 from beliefscope.render.pane import Key, Label, fading, labels, legend, pane, percent, unknown
-from beliefscope.render.scene import Aim, Box, Color, Field, Layer, Lines, Mark, Scene, arc, fit, over
+from beliefscope.render.scene import (
+    NO_CONTOURS,
+    Aim,
+    Box,
+    Color,
+    Field,
+    Layer,
+    Lines,
+    Mark,
+    Scene,
+    arc,
+    fit,
+    over,
+)
 from beliefscope.render.style import Style, Theme, faded, mix
 from beliefscope.sim.gridworld.records import is_predator
 
 TRAIL = 30  # steps
-NO_CONTOURS = (1e9, 1e9)
 
 
 def _shape(name: str) -> str:

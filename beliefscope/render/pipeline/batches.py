@@ -51,15 +51,28 @@ def batches(layer: Layer, style: Style) -> Batches:
     for are_shapes, marks in itertools.groupby(layer.marks, lambda mark: isinstance(mark, Shape)):
         if not are_shapes:
             parts += [_image(mark, camera, style) for mark in marks]
-        elif len(rows := np.concatenate([shape_rows(mark) for mark in marks])):
-            parts.append(rows)
+        else:
+            rows = np.concatenate([shape_rows(mark) for mark in marks])
+            rows = rows if np.isfinite(rows.sum()) else rows[np.isfinite(rows).all(axis=1)]  # a gap in a log
+            parts += [rows] * bool(len(rows))
     clip = Box(*style.pixels(layer.box)).overlap(Box(0, 0, *style.size))
     if not (parts and clip and clip.w and clip.h):
         return Batches(camera, parts, None)
     xs, ys = zip(*(corner for part in parts for corner in _corners(part, camera, style)), strict=True)
     x, y = (int(min(values) // BLOCK) * BLOCK for values in (xs, ys))
     right, bottom = (int(max(values) // BLOCK + 1) * BLOCK for values in (xs, ys))
+    # Shaders work in single precision, which far from the origin is too coarse. So shapes are measured from
+    # the page's corner.
+    camera, origin = camera._replace(dx=0, dy=0), np.array(camera.sees(Box(0, 0, 0, 0))[:2])
+    parts = [part if isinstance(part, Image) else _from(origin, part) for part in parts]
     return Batches(camera, parts, clip.overlap(Box(x, y, right - x, bottom - y)))
+
+
+def _from(origin: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    rows[:, :2] -= origin
+    rows[:, 2:4] -= origin
+    rows[:, 4:6] -= origin * (rows[:, 6:7] == TRIANGLE)
+    return rows.astype(np.float32)
 
 
 def _corners(part: np.ndarray | Image, camera: Camera, style: Style) -> list[tuple[float, float]]:
@@ -108,7 +121,7 @@ def field_image(mark: Field, camera: Camera, unit: float) -> Image:
 
 
 def _stack(a: np.ndarray, b: Any, c: Any, kind: int, color: Any) -> np.ndarray:
-    rows = np.empty((len(a), 11), np.float32)
+    rows = np.empty((len(a), 11))
     rows[:, 0:2], rows[:, 2:4], rows[:, 4:6], rows[:, 6], rows[:, 7:] = a, b, c, kind, color
     return rows
 

@@ -62,8 +62,12 @@ class World:
         robots, outcome = np.zeros(1, ROBOT), np.zeros(1, OUTCOME)
         robots["x"], robots["z"], robots["heading"] = x, z, heading
         bodies = States(robots, self.model.movers[None].copy())
-        read_state(self.model, bodies, False, outcome)
-        return State(seed, bodies, outcome, NO_PATH)
+        return self.reread(State(seed, bodies, outcome, NO_PATH))
+
+    def reread(self, state: State) -> State:
+        """Bring a state's projection up to date with its bodies."""
+        read_state(self.model, state.bodies, False, state.outcome)
+        return state
 
     def command(self, action: Any) -> np.ndarray:
         """An action (a number 0 to 6, its name, or a pair v, omega) as the row that kernels take."""

@@ -1,0 +1,1 @@
+"""Runs that were not simulated here: logged from a program, or imported from files."""
