@@ -25,6 +25,9 @@ pictures: setup  ## Redraw the manual's pictures
 	$(BIN)/beliefscope export blind-corner --seed 3 --step 45 --theme light --views truth,belief,features \
 		--size 1600x800 -o docs/images/features.png --force
 	$(BIN)/beliefscope export pack-hunt --step 40 -o docs/images/pack-hunt.png --force
+	$(BIN)/beliefscope calibrate stop-and-duck --episodes 30 -o docs/images/calibration.png --force \
+		--set filter.assume.sensors.lane_offset_noise=0.008
+	$(BIN)/beliefscope export landmarks --step 150 -o docs/images/landmarks.png --force
 	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python scripts/screenshots.py docs/images
 
 pins:  ## Move constraints.txt to the newest versions

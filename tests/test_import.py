@@ -82,6 +82,7 @@ def test_degrees_and_radians_are_never_guessed_silently(imported, caplog):
         (CLEAN.replace("x,", "x (ft),"), {}, "unknown unit 'ft'"),
         (CLEAN.replace("\n1,", "\n1.7e18,"), {}, "--time-unit"),
         (CLEAN + CLEAN.partition("\n")[2], {}, "most times are repeated"),
+        (CLEAN.replace("0.5,", "#DIV/0!,"), {}, "row 3, column 'time'"),
         ("time,x,y\n", {}, "no rows"),
         (CLEAN.encode("utf-16"), {}, "UTF-8"),
         (CLEAN, {"robot": 3}, "--robot does not apply"),

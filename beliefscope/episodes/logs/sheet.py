@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import logging
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +17,7 @@ MAX_BYTES = 2_000_000_000
 SEARCHED = 60  # lines, for the header
 CHUNK = 50_000  # rows
 ABSENT = {"", "na", "n/a", "#n/a", "none", "null", "nothing", "missing"}
+COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #DIV/0!
 SEPARATORS = ",", ";", "\t", "|", " "
 
 
@@ -81,9 +83,11 @@ class Sheet:
                     columns[k].append(
                         np.char.strip(cells) if k in texts else self._numbers(cells, lines, k, marks)
                     )
-                except InputError:
+                except InputError as error:
                     if k not in others:
                         raise
+                    if columns[k] or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
+                        logging.getLogger("beliefscope").warning(f"{error} That column is left out.")
                     del columns[k]
         if not columns[-1]:
             raise InputError(f"{self.path}: has a header, but no rows.")
@@ -108,11 +112,14 @@ class Sheet:
                     ):  # rare
                         if (
                             not "".join(row).strip()
-                            or row[0].startswith(("#", "%"))
+                            or COMMENT.match(row[0])
                             or [cell.strip() for cell in row] == self.names
                         ):
                             continue
-                        if len(row) <= needed or "".join(row[width:]).strip():
+                        if (
+                            len(row) <= (needed if self.separator != " " else width - 1)
+                            or "".join(row[width:]).strip()
+                        ):
                             raise InputError(
                                 f"{self.path}: row {line} has {len(row)} cells, but the header has {width}."
                             )
