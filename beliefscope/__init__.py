@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING, Any
 from beliefscope.errors import InputError, SetupError
 
 if TYPE_CHECKING:
+    from beliefscope.agents.decision import Decision
     from beliefscope.episodes.branching import branch
     from beliefscope.episodes.calibration import calibrate
     from beliefscope.episodes.comparison import differences
     from beliefscope.episodes.episode import run
+    from beliefscope.episodes.evaluation import evaluate
     from beliefscope.episodes.logs.importing import import_files
     from beliefscope.episodes.logs.recorder import Recorder
     from beliefscope.episodes.recording import load
+    from beliefscope.learning.training import train
     from beliefscope.render.export import draw, export
 
 __all__ = [
+    "Decision",
     "InputError",
     "Recorder",
     "SetupError",
@@ -23,10 +27,12 @@ __all__ = [
     "calibrate",
     "differences",
     "draw",
+    "evaluate",
     "export",
     "import_files",
     "load",
     "run",
+    "train",
 ]
 
 # Imported on first use, so that `import beliefscope` loads neither Numba, Qt nor OpenGL.
@@ -37,6 +43,9 @@ _HOMES = {
     "differences": "episodes.comparison",
     "Recorder": "episodes.logs.recorder",
     "import_files": "episodes.logs.importing",
+    "Decision": "agents.decision",
+    "evaluate": "episodes.evaluation",
+    "train": "learning.training",
     "load": "episodes.recording",
     "draw": "render.export",
     "export": "render.export",

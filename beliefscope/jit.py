@@ -17,6 +17,7 @@ from numba.core.caching import FunctionCache
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
+LAYERS = "sim", "belief", "agents", "learning"  # those that hold kernels
 prange: Callable[[int], range] = numba.prange
 # Numba's fallback thread pool aborts the process if two threads enter it at once.
 PARALLEL = threading.Lock()
@@ -24,7 +25,9 @@ PARALLEL = threading.Lock()
 
 def _cache_folder() -> Path:
     package = Path(__file__).parent
-    sources = sorted([Path(__file__), *package.glob("sim/**/*.py"), *package.glob("belief/**/*.py")])
+    sources = sorted(
+        [Path(__file__), *(file for layer in LAYERS for file in package.glob(f"{layer}/**/*.py"))]
+    )
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
     return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("beliefscope")) / f"kernels-{digest}"
 

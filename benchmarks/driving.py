@@ -28,7 +28,7 @@ def tally(name, seed):
     count["no fault"] = not any(finding.fault for finding in run.findings)
     clouds = ((step.belief.belief.particles, step.latent.truth.position) for step in run)
     near = (cloud["weight"][np.hypot(*(cloud["position"] - at).T) < 0.15].sum() for cloud, at in clouds)
-    count["never lost"] = min(near) >= 0.005
+    count["never lost"] += min(near) >= 0.005
     sure = (columns["position_error"] < NEAR) & (columns["mode_mass"] > 0.9)
     moved = next((step for step, event in run.events if event == "kidnapped"), len(run))
     waits = [k - moved for k in range(moved, len(run) - 10) if sure[k : k + 10].all()]

@@ -1,7 +1,7 @@
 """Measures beliefscope beside its peers, and prints the table in docs/performance.md.
 
-    python benchmarks/run.py [video] [simulator] [filter] [landmarks] [logs] [grid] [camera] [window] [seek]
-    [startup]
+    python benchmarks/run.py [video] [simulator] [filter] [landmarks] [logs] [grid] [search] [training]
+    [camera] [window] [seek] [startup]
 
 It needs an X display for the window and for gym-duckietown; `make bench` provides one. Each figure is the
 median of three runs.
@@ -275,6 +275,43 @@ def grid_rates(changes, observe):
     return 100 / median(episode, 101), 100 * 1024 / median(lambda: seconds(step_batches), 11)
 
 
+def training(folder):
+    peer = median(lambda: json.loads(call(*peer_command("ppage"), "10", "1", "1", "train").splitlines()[-1]))
+    changes = {"env.obstacle_percentage": 20, "observations.params.radius": 3}
+    changes |= {"rewards.shaping": [{"name": "predator_distance", "weight": 0.5}]}
+
+    def rate(*source, **options):
+        trained = beliefscope.train(*source, **options)
+        return trained.steps / trained.seconds
+
+    ours = median(lambda: rate("predator-prey", learner="iql", episodes=20_000, overrides=changes))
+    row(
+        "Training IQL",
+        f"{ours / 1e6:.2f} million steps/s",
+        f"ppage: {peer:,.0f}/s",
+        f"{ours / peer:,.0f}x",
+        "300x",
+    )
+    row(
+        "Training a driving table",
+        f"{median(lambda: rate('stop-and-duck')) / 1e6:.2f} million steps/s",
+        "",
+        "",
+        "",
+    )
+
+
+def search(folder):
+    def per_thousand(policy):
+        cost = beliefscope.evaluate("stop-and-duck", policy, episodes=1, seed=3).describe()["cost"]
+        return 1e6 * cost["mean_seconds"] / cost["mean_model_calls"]
+
+    for policy in "mcts", "mcts-dpw", "pomcpow":
+        spent = median(lambda policy=policy: per_thousand(policy))
+        beside = "Duckietown.jl, as published: 125 ms"
+        row(f"1,000 model calls of `{policy}`", f"{spent:.2f} ms", beside, f"{125 / spent:.0f}x", "80x")
+
+
 def camera(folder):
     peer = median(lambda: json.loads(call(*peer_command("gym_duckietown"), "camera").splitlines()[-1]))
     env = gymnasium.make("beliefscope.envs:Duckietown-v0", observe="camera")
@@ -353,6 +390,8 @@ if __name__ == "__main__":
     benchmarks |= {
         "landmarks": landmarks,
         "logs": logs,
+        "search": search,
+        "training": training,
         "camera": camera,
         "window": window,
         "seek": seek,

@@ -140,3 +140,26 @@ def test_the_wheel_holds_all_that_it_needs(cli, tmp_path):
     )
     result = cli("export blind-corner --steps 2 --policy where:act -o a.png", **site)
     assert result.returncode == 0 and str(tmp_path / "site") in result.stdout
+
+
+def test_train_then_evaluate(cli, tmp_path):
+    trained = cli("train stop-and-duck --episodes 200 -o q.npy --curve curve.svg --json")
+    assert json.loads(trained.stdout)["curve"]["episode"][-1] == 200
+    done = cli("evaluate stop-and-duck --policy q.npy --episodes 3 --steps 9 -o returns.svg --json")
+    facts = json.loads(done.stdout)
+    assert facts["episodes"] == sum(facts["termination_counts"].values()) == 3
+    assert facts["mean_return"] == pytest.approx(sum(facts["returns"]) / 3)
+    assert "q_learning on stop-and-duck" in (tmp_path / "curve.svg").read_text("utf-8")
+    assert "q.npy" in (tmp_path / "returns.svg").read_text("utf-8")
+    swept = cli("evaluate predator-prey --episodes 2 --sweep observations.params.radius=1,4")
+    assert "radius=4" in swept.stdout and "unknown" in swept.stdout
+
+
+def test_info_finds_what_the_model_offers(cli):
+    def offers(changes=""):
+        return json.loads(cli(f"info stop-and-duck --json {changes}").stdout)
+
+    facts = offers()
+    assert len(facts["discrete_actions"]) == 7 and len(facts["observability"]) == 15
+    assert facts["random_transitions"] > 0.9
+    assert json.loads(cli("info predator-prey --json").stdout)["random_transitions"] == 0

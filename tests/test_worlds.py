@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import beliefscope
+from beliefscope.agents.policy import built_in
 from beliefscope.episodes.recording import Run
 from beliefscope.episodes.steps import Row
 from beliefscope.render.export import picture
@@ -49,7 +50,7 @@ def test_a_branch_that_changes_nothing_is_the_same_run(run):
 def test_the_window_offers_every_policy_and_only_real_actions(run):
     own, settings = part("app", run.scenario.world), run.scenario.settings
     world = part("sim", run.scenario.world, "world").World(run.scenario)
-    assert tuple(part("agents", run.scenario.world).POLICIES) == own.POLICIES
+    assert tuple(built_in(run.scenario.world)) == own.POLICIES
     assert len({str(world.command(name)) for name in own.action_names(settings)}) == len(
         own.action_names(settings)
     )

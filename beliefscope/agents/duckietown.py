@@ -1,28 +1,28 @@
 """Duckietown's built-in policies, and what a policy is given there."""
 
-from collections import deque
+import math
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from beliefscope.agents.policy import Percept
+from beliefscope.agents.tables import Table
+from beliefscope.agents.weights import Network, Weights, read_weights
 from beliefscope.sim.duckietown.face_value import FaceValue
-from beliefscope.sim.duckietown.names import FEATURES
+from beliefscope.sim.duckietown.names import ACTIONS, BRAKE, FEATURES, SPEED_GAIN, TURN_GAIN
 from beliefscope.sim.duckietown.records import Projection, Raw
 from beliefscope.sim.duckietown.world import State, World
 from beliefscope.sim.random import Stream, generator
 from beliefscope.sim.scenario import Scenario
 
-BRAKE = 6
-SPEED_GAIN, TURN_GAIN = (
-    0.6,
-    3.75,
-)  # the motors' steady speed per unit of v, and turn rate per wheel difference
+BUNDLED_TABLE = Path(__file__).parents[1] / "assets" / "policies" / "village.npy"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class DrivingPercept(Percept):
     projection: Projection  # of the truth, of the belief's heaviest mode, or of the observation at face value
 
@@ -115,4 +115,49 @@ def random(scenario: Scenario) -> Callable[[DrivingPercept], Any]:
     return lambda percept: percept.rng.integers(BRAKE + 1)
 
 
-POLICIES = {"teacher": Teacher, "random": random}
+def from_weights(weights: Weights, scenario: Scenario) -> Any:
+    return (
+        Network(weights, len(FEATURES), ACTIONS, True)
+        if weights.kind == "network"
+        else Table(weights, scenario)
+    )
+
+
+POLICIES = {
+    "teacher": Teacher,
+    "random": random,
+    "table": lambda scenario: Table(read_weights(BUNDLED_TABLE), scenario),
+}
+PLANNERS = "mcts", "mcts-dpw", "pomcpow"
+
+
+def tally(settings: Any, steps: list[tuple[Any, Any]]) -> dict[str, tuple[float, float]]:
+    """An episode's measures from each decision's row and truth, as DuckieMDP defines them: a sum, and what it
+    is divided by."""
+    rules, raws = settings.evaluation, [truth.projection.raw for _, truth in steps]
+    events = Counter(name for row, _ in steps for name in row.events)
+    progress = settings.period * sum(max(0, raw.v * math.cos(raw.phi)) for raw in raws)
+    braking = sum(row.values["v_command"] < (rules.brake_command_threshold or 1e-9) for row, _ in steps)
+    yielded = [raw.v < settings.reward.duck_yield_speed for raw in raws if raw.duck >= 3]
+    lasted = steps[-1][0].reason == "timeout" and progress >= rules.success_min_progress_m
+    success = steps[-1][0].reason == "goal" or (
+        lasted and braking <= rules.success_max_brake_ratio * len(steps)
+    )
+    return {
+        "success": (success, 1),
+        "progress_m": (progress, 1),
+        "lane_error_m": (sum(abs(raw.d) for raw in raws), len(raws)),
+        "stop_compliance": (events["full_stop"], events["full_stop"] + events["stop_violation"]),
+        "yielding": (sum(yielded), len(yielded)),
+        "braking": (braking, len(steps)),
+    }
+
+
+def observability(records: list[Any]) -> dict[str, str]:
+    """Each feature's class, and the range that it took."""
+    values = np.array([record.truth.projection.quantities for record in records], float).T
+    spans = (
+        f"{np.nanmin(row):.3g} to {np.nanmax(row):.3g} {unit}" if np.isfinite(row).any() else "never present"
+        for row, (_, unit, _) in zip(values, FEATURES, strict=True)
+    )
+    return {name: f"{kind}; {span}".strip() for (name, _, kind), span in zip(FEATURES, spans, strict=True)}

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from beliefscope.agents.policy import Percept
+from beliefscope.agents.teams import Teams
+from beliefscope.agents.weights import Network, Weights
 from beliefscope.belief.gridworld import Tracker
 from beliefscope.sim.gridworld.model import build_model
 from beliefscope.sim.gridworld.paths import PURPOSE, best_moves, neighbours, pull
@@ -103,6 +105,39 @@ def random(scenario: Scenario) -> Callable[[Percept], Any]:
 
 
 POLICIES: dict[str, Callable[[Scenario], Any]] = {"hunter": Hunter, "flee": Flee, "random": random}
+PLANNERS = "mcts", "pomcpow"
+
+
+def from_weights(weights: Weights, scenario: Scenario) -> Any:
+    world = World(scenario)
+    return (
+        Network(weights, world.width, tuple(world.action_names), False)
+        if weights.kind == "network"
+        else Teams(weights, scenario)
+    )
+
+
+def tally(settings: Any, steps: list[tuple[Any, Any]]) -> dict[str, tuple[float, float]]:
+    """A predator succeeds if the episode ends in capture, and a prey if it stays free."""
+    (last, end), me = steps[-1], settings.names.index(settings.subject)
+    success = last.terminated if is_predator(settings.subject) else not end.agents[me].captured
+    returns = {
+        f"return_{name}": (sum(truth.agents[k].reward for _, truth in steps), 1)
+        for k, name in enumerate(settings.names)
+    }
+    return {"success": (success, 1), **returns}
+
+
+def observability(records: list[Any]) -> dict[str, str]:
+    table = {records[0].observation.name: "its own cell, always"}
+    for sightings in zip(*(record.observation.others for record in records), strict=True):
+        located, ranged = np.mean(
+            [(each.cell is not None, each.distance is not None) for each in sightings], axis=0
+        )
+        table[sightings[0].name] = (
+            f"its distance in {ranged:.0%} of steps" if ranged else f"its cell in {located:.0%} of steps"
+        )
+    return table
 
 
 class Cast:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from beliefscope.agents.policy import Percept
+from beliefscope.errors import InputError
 from beliefscope.sim.planar.records import ACTIONS
 from beliefscope.sim.planar.world import State, World, arc
 from beliefscope.sim.random import Stream, generator
@@ -62,3 +63,17 @@ def random(scenario: Scenario) -> Callable[[Percept], Any]:
 
 
 POLICIES = {"tour": Tour, "random": random}
+PLANNERS = ()
+
+
+def from_weights(weights: Any, scenario: Scenario) -> Any:
+    raise InputError(f"{weights.name}: the planar world has no trained policies.")
+
+
+def tally(settings: Any, steps: list[tuple[Any, Any]]) -> dict[str, tuple[float, float]]:
+    return {}
+
+
+def observability(records: list[Any]) -> dict[str, str]:
+    share = sum(bool(record.observation.sightings) for record in records) / len(records)
+    return {"pose": f"never directly; a landmark is sighted in {share:.0%} of steps"}

@@ -14,9 +14,15 @@ from typing import Any, get_args
 
 import numpy as np
 
+from beliefscope.agents.decision import Decision
+from beliefscope.agents.weights import Weights, is_weights, read_weights
 from beliefscope.errors import InputError, suggest
 from beliefscope.sim.scenario import PolicyInput, Scenario
 from beliefscope.worlds import part
+
+
+def _unavailable(count: int) -> Any:
+    raise InputError("A policy that is fed from the observation has no states to plan from.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +34,9 @@ class Percept:
     observation: Any
     belief: Any  # None if the input is the observation
     truth: Any  # None unless the input is the truth
+    # Whole states to plan from: the true one, or else that many from the belief, where 0 means its likeliest.
+    states: Callable[[int], Any] = _unavailable
+    explain: bool = False  # whether a Decision's reasons would be recorded
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,10 @@ class Policy:
     input: PolicyInput
     act: Callable[[Percept], Any]
     remembers: bool = True  # whether it should see the steps that others decide
+    ours: bool = False  # it is known to leave the belief alone unless that is its input
+    watch: Callable[[Any], dict[int, Any]] | None = (
+        None  # for a team's policy: from a state, the others' actions
+    )
 
 
 def scripted(actions: Sequence[Any], then: Policy) -> Policy:
@@ -47,32 +60,49 @@ def scripted(actions: Sequence[Any], then: Policy) -> Policy:
     def act(percept: Percept) -> Any:
         if percept.step >= len(actions):
             return then.act(percept)
-        if then.remembers:
-            then.act(percept)
-        return actions[percept.step]
+        own, forced = then.act(percept) if then.remembers else None, actions[percept.step]
+        return own if isinstance(own, Decision) and np.array_equal(own.action, forced) else forced
 
     return replace(then, act=act)
 
 
-def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed: str | None) -> Policy:
+def built_in(world: str) -> list[str]:
+    return [*part("agents", world).POLICIES, *part("agents", world).PLANNERS]
+
+
+def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
     """`chosen` and `fed` come from the command line or Python. Where they are None, the scenario decides,
     and it can only name a built-in policy."""
-    built_in, agent = part("agents", scenario.world).POLICIES, scenario.settings.agent
-    if callable(chosen) or (chosen and ":" in chosen):
+    world, agent, ours = part("agents", scenario.world), scenario.settings.agent, True
+    act: Any
+    if isinstance(chosen, Weights) or is_weights(chosen):
+        weights = chosen if isinstance(chosen, Weights) else read_weights(Path(chosen))
+        name, act = weights.name, world.from_weights(weights, scenario)
+    elif callable(chosen) or (chosen and ":" in chosen):
         name = chosen if isinstance(chosen, str) else getattr(chosen, "__name__", type(chosen).__name__)
         name = Path(name).name  # it goes into recordings, which get shared
         with _blamed(name):
             found = _import(chosen) if isinstance(chosen, str) else chosen
             theirs: Any = found() if inspect.isclass(found) else found
 
-        def act(percept: Percept) -> Any:
+        def blamed(percept: Percept) -> Any:
             with _blamed(f"{name}, at decision {percept.step + 1},"):
                 return theirs(percept)
 
-        declared = getattr(theirs, "input", None)
+        act, ours, declared = blamed, False, getattr(theirs, "input", None)
         fed = fed or (declared if isinstance(declared, str) else None)
-    elif (name := chosen or agent.policy or scenario.settings.default_policy) in built_in:
-        act = built_in[name](scenario)
+    elif (name := chosen or agent.policy or scenario.settings.default_policy) in world.POLICIES:
+        act = world.POLICIES[name](scenario)
+    elif name in world.PLANNERS:
+        fed = fed or ("belief" if name == "pomcpow" else agent.input)
+        if fed == "observation" or (name == "pomcpow" and fed == "truth"):
+            raise InputError(
+                f"{name} plans from {'the truth or ' * (name != 'pomcpow')}the belief, "
+                f"so it cannot be fed from the {fed}."
+            )
+        act = importlib.import_module("beliefscope.agents.planners.planner").Planner(
+            name, scenario
+        )  # it loads Numba
     else:
         problem = (
             f"Unknown policy {name!r}."
@@ -80,12 +110,13 @@ def load_policy(scenario: Scenario, chosen: str | Callable[..., Any] | None, fed
             else f"{scenario.name}: agent.policy: {name!r} is not built in."
         )
         raise InputError(
-            f"{problem} {suggest(name, built_in)} To run your own, pass --policy file.py:function."
+            f"{problem} {suggest(name, built_in(scenario.world))} Your own is a weights file, "
+            "or file.py:function."
         )
     fed = fed or agent.input
     if fed not in get_args(PolicyInput):
         raise InputError(f"Unknown policy input {fed!r}. {suggest(fed, get_args(PolicyInput))}")
-    return Policy(name, fed, act)  # type: ignore[arg-type]
+    return Policy(name, fed, act, ours=ours, watch=getattr(act, "watch", None))  # type: ignore[arg-type]
 
 
 def _import(target: str) -> Any:

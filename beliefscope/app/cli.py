@@ -1,18 +1,40 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
-import json
 import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from functools import partial
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from beliefscope.app import studies
+from beliefscope.app.options import (
+    SOURCE_HELP,
+    SOURCES,
+    Agent,
+    Charts,
+    Force,
+    Hide,
+    Json,
+    Output,
+    Overlay,
+    Particles,
+    Policy,
+    PolicyInput,
+    Seed,
+    Set,
+    Source,
+    Steps,
+    Theme,
+    Views,
+    option,
+    pairs,
+    progress_bar,
+    simulation_options,
+)
 from beliefscope.errors import InputError, SetupError, os_message, suggest
 
 app = typer.Typer(
@@ -23,45 +45,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-COMMANDS = ("view", "run", "export", "info", "calibrate", "import")
-SOURCE_HELP = "A recording, a scenario file, a config folder or a bundled scenario's name."
-
-
-def _option(*names: str, help: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
-
-
-Source = Annotated[str, typer.Argument(help=SOURCE_HELP, show_default=False)]
-SOURCES = typer.Argument(help=f"{SOURCE_HELP} Several are compared.", metavar="SOURCE...", show_default=False)
-Output = Annotated[Path, _option("--output", "-o", help="The file to write.")]
-Force = Annotated[bool, _option("--force", help="Replace the file if it exists.")]
-Policy = Annotated[str | None, _option(help="A built-in policy, or your own as module:callable.")]
-PolicyInput = Annotated[str | None, _option(help="What the policy is fed: truth, observation or belief.")]
-Agent = Annotated[str | None, _option(help="On a grid, whose view and belief to show, such as prey_1.")]
-Seed = Annotated[int | None, _option(help="The same seed gives the same episode.")]
-Steps = Annotated[int | None, _option(help="The time limit, in decisions.")]
-Particles = Annotated[int | None, _option(help="How many the filter uses.")]
-Set = Annotated[
-    list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")
-]
-Views = Annotated[
-    str | None,
-    _option(
-        metavar="A,B,C",
-        help="Any of truth, observation, belief, features, estimates, camera, chase and charts. "
-        "By default the first three and charts.",
-    ),
-]
-Charts = Annotated[str | None, _option(metavar="A,B,C", help="What to chart: any column of the CSV.")]
-Hide = Annotated[
-    str | None,
-    _option(
-        metavar="A,B,C", help="Any of trail, 'field of view', density, particles, 'true pose' and labels."
-    ),
-]
-Overlay = Annotated[bool, _option("--overlay", help="Draw several runs in the same panes.")]
-Theme = Annotated[str | None, _option(help="dark or light.")]
-Json = Annotated[bool, _option("--json", help="Print only JSON.")]
+COMMANDS = ("view", "run", "export", "info", "import", "calibrate", "evaluate", "train")
 
 
 @app.command()
@@ -86,7 +70,7 @@ def view(
     from beliefscope.sim.scenario import DEFAULT_SCENARIO
 
     sources = sources or [DEFAULT_SCENARIO]
-    options = _options(changes, policy, policy_input, agent, seed, steps, particles)
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles)
     opened = _open(sources, options)
     viewer = Viewer(theme)
     viewer.panes.request(opened[0].header.scenario.world, views, charts, hide, overlay)
@@ -106,7 +90,7 @@ def run(
     particles: Particles = None,
     changes: Set = None,
     all_particles: Annotated[
-        bool, _option("--all-particles", help="Keep whole clouds, not 10,000 of each.")
+        bool, option("--all-particles", help="Keep whole clouds, not 10,000 of each.")
     ] = False,
     force: Force = False,
     as_json: Json = False,
@@ -116,7 +100,7 @@ def run(
     from beliefscope.episodes.episode import prepare
 
     _check_recording_name(output)
-    options = _options(changes, policy, policy_input, agent, seed, steps, particles)
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles)
     with redirect_stdout(sys.stderr):  # a user's policy may print
         recorded = _simulate(
             prepare(source, output=output, force=force, all_particles=all_particles, **options)
@@ -128,20 +112,20 @@ def run(
 def export(
     sources: Annotated[list[str], SOURCES],
     output: Annotated[
-        Path, _option("--output", "-o", help="A .mp4, .webm, .gif, .png, .svg, .pdf or .csv file.")
+        Path, option("--output", "-o", help="A .mp4, .webm, .gif, .png, .svg, .pdf or .csv file.")
     ],
     views: Views = None,
     charts: Charts = None,
     hide: Hide = None,
     overlay: Overlay = False,
     size: Annotated[
-        str | None, _option(metavar="WxH", help="By default 1920x1080; for a GIF, 1280x720.")
+        str | None, option(metavar="WxH", help="By default 1920x1080; for a GIF, 1280x720.")
     ] = None,
-    fps: Annotated[float | None, _option(help="By default 30; for a GIF, 15.")] = None,
-    speed: Annotated[float, _option(help="2 plays twice as fast as real time.")] = 1.0,
-    step: Annotated[int | None, _option(help="The decision that a still shows; by default the last.")] = None,
-    start: Annotated[int | None, _option(help="The decision at which a video starts.")] = None,
-    end: Annotated[int | None, _option(help="The decision at which it ends.")] = None,
+    fps: Annotated[float | None, option(help="By default 30; for a GIF, 15.")] = None,
+    speed: Annotated[float, option(help="2 plays twice as fast as real time.")] = 1.0,
+    step: Annotated[int | None, option(help="The decision that a still shows; by default the last.")] = None,
+    start: Annotated[int | None, option(help="The decision at which a video starts.")] = None,
+    end: Annotated[int | None, option(help="The decision at which it ends.")] = None,
     theme: Theme = None,
     policy: Policy = None,
     policy_input: PolicyInput = None,
@@ -161,7 +145,7 @@ def export(
         os.cpu_count() or 1
     ) <= 2:  # the encoder fills the cores, so Mesa's own threads would only add waiting
         os.environ.setdefault("LP_NUM_THREADS", "0")
-    opened = _open(sources, _options(changes, policy, policy_input, agent, seed, steps, particles))
+    opened = _open(sources, simulation_options(changes, policy, policy_input, agent, seed, steps, particles))
     worlds = [each.header.scenario.world for each in opened]
     layout = layout_of(
         worlds[0], DEFAULT_VIEWS if views is None else views, charts or (), hide or (), overlay
@@ -169,7 +153,7 @@ def export(
     job = Export(output, layout, size, fps, speed, step, start, end, theme or "dark", force)
     job.check(worlds)
     recorded = [_simulate(each) if isinstance(each, Episode) else each for each in opened]
-    with _progress("Exporting") as progress:
+    with progress_bar("Exporting") as progress:
         job.write(recorded, progress)
     print(f"Wrote {output}", file=sys.stderr)
 
@@ -185,47 +169,6 @@ def info(
     report.show(report.installation() if source is None else report.source(source, in_full=as_json), as_json)
 
 
-@app.command()
-def calibrate(
-    sources: Annotated[
-        list[str],
-        typer.Argument(
-            help="A scenario, or recordings to score as they are.", metavar="SOURCE...", show_default=False
-        ),
-    ],
-    episodes: Annotated[
-        int | None, _option(help="How many to simulate, from --seed on; by default 50.")
-    ] = None,
-    output: Annotated[
-        Path | None, _option("--output", "-o", help="Draw the figure: .png, .svg or .pdf.")
-    ] = None,
-    theme: Theme = None,
-    policy: Policy = None,
-    policy_input: PolicyInput = None,
-    agent: Agent = None,
-    seed: Seed = None,
-    steps: Steps = None,
-    particles: Particles = None,
-    changes: Set = None,
-    force: Force = False,
-    as_json: Json = False,
-) -> None:
-    """Check that a belief's regions hold the truth as often as they claim to."""
-    from beliefscope.app import report
-    from beliefscope.episodes.calibration import calibrate
-    from beliefscope.render.calibration import calibration_figure
-    from beliefscope.render.export import Figure
-
-    figure = output and Figure(output, theme or "dark", force)
-    options = _options(changes, policy, policy_input, agent, seed, steps, particles)
-    with redirect_stdout(sys.stderr), _progress("Calibrating") as progress:
-        result = calibrate(sources, episodes=episodes, progress=progress, **options)
-    print(json.dumps(result.describe(), indent=2) if as_json else report.calibration(result))
-    if figure:
-        figure.write(partial(calibration_figure, result))
-        print(f"Wrote {output}", file=sys.stderr)
-
-
 @app.command("import")
 def import_(
     files: Annotated[
@@ -239,17 +182,17 @@ def import_(
     output: Output,
     column: Annotated[
         list[str] | None,
-        _option(
+        option(
             metavar="ROLE=NAME", help="Name a column: time, x, y, heading, weight or log_weight. Repeatable."
         ),
     ] = None,
-    angles: Annotated[str | None, _option(help="deg or rad.")] = None,
-    time_unit: Annotated[str | None, _option(help="s, ms, us or ns.")] = None,
+    angles: Annotated[str | None, option(help="deg or rad.")] = None,
+    time_unit: Annotated[str | None, option(help="s, ms, us or ns.")] = None,
     map_name: Annotated[
-        str | None, _option("--map", help="A ROS map's YAML file; for a Duckietown.jl log, its map.")
+        str | None, option("--map", help="A ROS map's YAML file; for a Duckietown.jl log, its map.")
     ] = None,
-    solver: Annotated[str | None, _option(help="With --seed, which episode of a Duckietown.jl log.")] = None,
-    robot: Annotated[int | None, _option(help="Which robot of an MRCLAM folder.")] = None,
+    solver: Annotated[str | None, option(help="With --seed, which episode of a Duckietown.jl log.")] = None,
+    robot: Annotated[int | None, option(help="Which robot of an MRCLAM folder.")] = None,
     seed: Seed = None,
     particles: Particles = None,
     changes: Set = None,
@@ -261,7 +204,7 @@ def import_(
     from beliefscope.episodes.logs.importing import import_files
 
     _check_recording_name(output)
-    columns = dict(_pairs("--column", column, "role=name")) or None
+    columns = dict(pairs("--column", column, "role=name")) or None
     options = {
         "columns": columns,
         "angles": angles,
@@ -270,10 +213,14 @@ def import_(
         "solver": solver,
         "robot": robot,
     }
-    options |= _options(changes, None, None, None, seed, None, particles)
-    with _progress("Importing") as progress:
+    options |= simulation_options(changes, None, None, None, seed, None, particles)
+    with progress_bar("Importing") as progress:
         recorded = import_files(files, output, force=force, progress=progress, **options)
     show({"recording": str(output), **recorded.describe()}, as_json)
+
+
+for study in (studies.calibrate, studies.evaluate, studies.train):
+    app.command()(study)
 
 
 def _check_recording_name(output: Path) -> None:
@@ -281,34 +228,6 @@ def _check_recording_name(output: Path) -> None:
         raise InputError(
             f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
         )
-
-
-def _pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:
-    for text in given or ():
-        key, equals, value = text.partition("=")
-        if not equals or not key.strip():
-            raise InputError(f"{flag} {text}: write it as {form}.")
-        yield key.strip(), value
-
-
-def _options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
-    """The simulation options that were given."""
-    import yaml
-
-    overrides = {}
-    for key, value in _pairs("--set", changes, "section.key=value"):
-        try:
-            overrides[key] = yaml.safe_load(value)
-        except (yaml.YAMLError, ValueError):
-            raise InputError(
-                f"--set {key}={value}: the value is not valid YAML. A list looks like [1, 2]."
-            ) from None
-    names = "policy", "policy_input", "agent", "seed", "steps", "particles", "overrides"
-    return {
-        name: value
-        for name, value in zip(names, (*values, overrides or None), strict=True)
-        if value is not None
-    }
 
 
 def _open(sources: list[str], options: dict[str, Any]) -> list[Any]:
@@ -327,30 +246,8 @@ def _open(sources: list[str], options: dict[str, Any]) -> list[Any]:
 
 
 def _simulate(episode: Any) -> Any:
-    with _progress("Simulating") as progress:
+    with progress_bar("Simulating") as progress:
         return episode.run(progress)
-
-
-@contextmanager
-def _progress(task: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on standard error. It appears with the first report, and only on a terminal."""
-    from rich import console, progress
-
-    errors = console.Console(stderr=True)
-    bar = progress.Progress(
-        console=errors, transient=True, refresh_per_second=4, disable=not errors.is_terminal
-    )
-    job = bar.add_task(task)
-
-    def report(done: int, total: int) -> None:
-        bar.update(job, completed=done, total=total)
-        bar.start()
-
-    try:
-        yield report
-    finally:
-        if bar.live.is_started:
-            bar.stop()
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What the side panels list."""
 
+import math
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -64,7 +65,8 @@ def change(viewer: Viewer, key: str, value: Any) -> None:
             [value], replacing=viewer.tracks.all[viewer.tracks.index : viewer.tracks.index + 1]
         )
     elif key == "policy" and viewer.tracks.current:
-        viewer.tracks.rerun(policy=policies(viewer.tracks.current).get(value, value))
+        fed = {"policy_input": "belief"} if value == "pomcpow" else {}  # the only input that it takes
+        viewer.tracks.rerun(policy=policies(viewer.tracks.current).get(value, value), **fed)
     elif key == "particles":
         viewer.tracks.rerun(particles=None, overrides={"filter.particles": int(value) or None})
     elif "." in key:
@@ -117,6 +119,8 @@ def step(viewer: Viewer) -> dict[str, Facts]:
     sections[
         f"{LETTERS[viewer.tracks.index]}: " * several + f"{'Decision' if decides else 'Step'} {row.step}"
     ] = done
+    if "model_calls" in run.known and math.isfinite(calls := run.columns["model_calls"][row.step]):
+        done["thinking"] = f"{calls:,.0f} calls, {1000 * run.columns['decision_time'][row.step]:.1f} ms"
     if not viewer.blind:
         sections["Belief"] = _measures(row.values)
     if now.observation.observation:

@@ -4,7 +4,7 @@ from beliefscope.app.hand import Stick
 from beliefscope.sim.gridworld.plugins import MOVES
 from beliefscope.sim.gridworld.scenario import Settings
 
-POLICIES = "hunter", "flee", "random"  # named here, since `agents` takes Numba to import
+POLICIES = "hunter", "flee", "random", "mcts", "pomcpow"  # named here, since `agents` takes Numba to import
 TURNS = True
 DRIVING = "arrows or W A S D move a step, and Enter stays put"
 

@@ -52,7 +52,8 @@ class Drawn:
 
     def runs_in(self, slot: Slot) -> Sequence[int]:
         numbers = range(len(self.runs)) if self.layout.overlay else [slot.run]
-        flat = self.layout.views[slot.pane] != "charts"
+        kinds = part("render", self.world).VIEWS.get(self.layout.views[slot.pane], {"charts"})
+        flat = not {"charts", "decision"} & set(kinds)
         return [number for number in numbers if flat and not missing(self.context(number, slot))]
 
 
@@ -170,9 +171,11 @@ class Pointer:
         point = _before_camera(layer, at)
         if layer.name == "plot":
             return self._chart_reading(drawn, drawn.layers(slot.box, "plot").index(layer), point[0])
+        if not (readable := drawn.runs_in(slot)):
+            return "", {}
         pick = self._nearest(at)
-        run = next((n for n, each in enumerate(drawn.runs) if pick and each is pick.run), slot.run)
-        whose = f"{LETTERS[run]}: " * (len(drawn.runs_in(slot)) > 1)
+        run = next((n for n, each in enumerate(drawn.runs) if pick and each is pick.run), readable[0])
+        whose = f"{LETTERS[run]}: " * (len(readable) > 1)
         facts = part("render", drawn.world).values_at(drawn.context(run, slot), point)
         return (whose + pick.item.name if pick else whose[:1]), facts
 

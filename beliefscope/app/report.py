@@ -4,10 +4,14 @@ import json
 from importlib.metadata import version
 from typing import Any
 
+from beliefscope.agents.policy import built_in
+from beliefscope.episodes.offers import offers
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.errors import SetupError
 from beliefscope.sim.scenario import bundled_scenarios, load_scenario
 from beliefscope.worlds import WORLDS, part
+
+SHARES = "success", "stop_compliance", "yielding", "braking"
 
 
 def installation() -> dict[str, Any]:
@@ -22,7 +26,7 @@ def installation() -> dict[str, Any]:
         "renderer": renderer,
         "scenarios": {name: load_scenario(name).settings.description for name in bundled_scenarios()},
         "maps": [name for world in WORLDS for name in part("sim", world, "scenario").BUNDLED_MAPS],
-        "policies": sorted({name for world in WORLDS for name in part("agents", world).POLICIES}),
+        "policies": sorted({name for world in WORLDS for name in built_in(world)}),
         "views": [*dict.fromkeys(name for world in WORLDS for name in part("render", world).VIEWS), "charts"],
     }
 
@@ -44,6 +48,7 @@ def source(name: str, in_full: bool) -> dict[str, Any]:
         "particles": settings.filter.particles,
         "time_limit": f"{settings.horizon} decisions of {settings.period:.3g} s",
         **scenario.map.describe(),
+        **offers(scenario),
         **({"settings": settings.model_dump(mode="json")} if in_full else {}),
     }
 
@@ -91,6 +96,65 @@ def calibration(result: Any) -> str:
         else "",
     }
     return _table(table)
+
+
+def evaluation(result: Any) -> str:
+    """A column for each result. What the decisions cost is set apart from how the task went."""
+    facts = [each.describe() for each in result.results]
+
+    def spread(mean: float, interval: list[float] | None, sign: str = "") -> str:
+        return f"{mean:{sign}.2f}" + (f" ± {interval[1] - mean:.2f}" if interval else "")
+
+    def measure(name: str, value: float | None) -> str:
+        return "unknown" if value is None else f"{value:.1%}" if name in SHARES else f"{value:.4g}"
+
+    names = result.results[0].episodes[0].ratios
+    differences = {each["of"]: spread(each["mean"], each["interval"], "+") for each in result.differences}
+    labels = [result.label(each) for each in result.results]
+    rows = {
+        f"{result.name}, {len(result.seeds)} episodes": labels,
+        "fed from": [each["policy_input"] for each in facts],
+        "return (± 95%)": [spread(each["mean_return"], each["return_interval"]) for each in facts],
+        **({"paired difference": [differences.get(label, "") for label in labels]} if differences else {}),
+        **{
+            name.removesuffix("_m").replace("_", " ") + " (m)" * name.endswith("_m"): [
+                measure(name, each.get(name)) for each in facts
+            ]
+            for name in names
+        },
+        **{
+            f"ends in {reason}": [str(each["termination_counts"].get(reason, 0)) for each in facts]
+            for any_ in facts
+            for reason in any_["termination_counts"]
+        },
+        "": [""] * len(facts),
+        "time per decision (ms)": [f"{1000 * each['cost']['mean_seconds']:.3g}" for each in facts],
+        "model calls per decision": [
+            measure("", None)
+            if each["cost"]["mean_model_calls"] is None
+            else f"{each['cost']['mean_model_calls']:,.0f}"
+            for each in facts
+        ],
+    }
+    lines = [[name, *map(_plain, cells)] for name, cells in rows.items()]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def training(result: Any, path: object) -> str:
+    facts, (ends, means) = result.describe(), result.curve(10)
+    curve = {
+        f"to episode {end:,}": ", ".join(f"{values[n]:.1f}" for values in means.values())
+        for n, end in enumerate(ends)
+    }
+    whose = f" ({', '.join(means)})" * (len(means) > 1)
+    return _table(
+        {
+            "policy": str(path),
+            **{k: v for k, v in facts.items() if k != "curve"},
+            f"mean return{whose}".replace("_", " "): curve,
+        }
+    )
 
 
 def _table(facts: dict[str, Any], indent: str = "") -> str:

@@ -67,6 +67,8 @@ class Belief:
         return len(self.particles) < self.summary.particles
 
     def describe(self) -> dict[str, Any]:
+        if not self.summary.particles:
+            return {"length_unit": "m"}
         return {
             "particles": self.summary.particles,
             "particles_kept": len(self.particles),

@@ -138,7 +138,7 @@ def _move_all(model: Any, particles: Any, log_weights: Any, command: Any, seen: 
     move_all(_move, model, particles, log_weights, command, seen, key)
 
 
-def _assumptions(world: World, scenario: Scenario, anywhere: bool) -> Assumptions:
+def assumptions(world: World, scenario: Scenario, anywhere: bool) -> Assumptions:
     own, town, model = scenario.settings.filter, scenario.map, world.model
     rules, things = model.rules.copy(), model.things
     for name, floor in {**SENSOR_FLOORS, "wheel_slip": own.min_slip}.items():
@@ -174,8 +174,8 @@ class Tracker:
         def allocate(count: int) -> States:
             return States(np.empty(count, ROBOT), np.empty((count, movers), MOVER))
 
-        assumed = _assumptions(self._world, scenario, own.prior == "anywhere")
-        anywhere = _assumptions(self._world, scenario, True)._replace(blank=np.zeros(0, ROBOT))
+        assumed = assumptions(self._world, scenario, own.prior == "anywhere")
+        anywhere = assumptions(self._world, scenario, True)._replace(blank=np.zeros(0, ROBOT))
         # A robot that is under way may be further from its lane than one that starts.
         anywhere.rules["spawn_max_abs_d"] = anywhere.rules["spawn_max_abs_phi"] = math.inf
         anywhere.rules["accept_start_angle_deg"] = max(45, anywhere.rules["accept_start_angle_deg"][0])
@@ -228,6 +228,19 @@ class Tracker:
             intervals=tuple(self._intervals()),
         )
         return Belief(summary, patches, density.pack(poses, weights, keep, self._key), estimates)
+
+    def states(self, count: int) -> States:
+        """That many particles by weight, with the agent's own stop memory; for 0, the likeliest state."""
+        (robots, movers), estimate = self.filter.particles, self._estimate.bodies
+        picks = (
+            systematic(self.filter.weights, count, fold(self._key, -self.filter.updates))
+            if count
+            else [self.filter.weights.argmax()]
+        )
+        states = States(robots.take(picks), movers.take(picks, 0) if count else estimate.movers.copy())
+        for field in ("hold", "sigma_stop", *(() if count else ("x", "z", "heading", "speed"))):
+            states.robots[field] = estimate.robots[field]
+        return states
 
     def _intervals(self) -> list[tuple[float, float] | None]:
         """The middle 90% of each feature, among all the particles in which it means something."""

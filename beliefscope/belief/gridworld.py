@@ -14,11 +14,11 @@ from beliefscope.belief.measures import with_modes
 from beliefscope.belief.particles import Binding, ParticleFilter, draw_all, effective_size, move_all
 from beliefscope.errors import InputError
 from beliefscope.jit import entry, kernel, parallel_entry
-from beliefscope.sim.gridworld.model import build_model
+from beliefscope.sim.gridworld.model import AGENT, CLOCK, States, build_model
 from beliefscope.sim.gridworld.paths import PURPOSE, apart, best_moves, neighbours
 from beliefscope.sim.gridworld.records import Estimates, Observation, Sighting, is_predator
 from beliefscope.sim.gridworld.transition import ticks_moving
-from beliefscope.sim.random import Stream, fold, stream_key, uniform
+from beliefscope.sim.random import Stream, fold, generator, stream_key, uniform
 from beliefscope.sim.scenario import Scenario
 
 MAX_STATES = 200_000  # for one agent. Where counting its stamina would take more, it is taken to be endless.
@@ -113,13 +113,15 @@ class Tracker:
     def __init__(self, scenario: Scenario, seed: int, observation: Observation) -> None:
         settings, self._last = scenario.settings, observation
         self._settings, self._sight, self._size = settings, settings.sensors, scenario.map.size
-        self._number = scenario.map.number
+        self._number, self._seed, self._steps = scenario.map.number, seed, 0
+        self._own_side = settings.sides[settings.names.index(observation.name)]
+        self._stamina = self._own_side.stamina
         count, others = settings.filter.particles, len(observation.others)
         if others * self._size**2 > MAX_CELLS or others * (count or 0) > MAX_PARTICLES:
             limits = f"{MAX_CELLS:,} cells or {MAX_PARTICLES:,} particles"
             raise InputError(f"{scenario.name}: a belief about {others} agents would hold over {limits}.")
         rules, blocked = build_model(settings).rules, scenario.map.blocked()
-        self._table = neighbours(rules, blocked)
+        self._table, self._moves = neighbours(rules, blocked), rules["moves"][0]
         self._open = ~(blocked & rules["blocking"][0]).ravel()
         starts = ~blocked.ravel()  # nobody starts on an obstacle, or on the observer
         starts[self._number(observation.cell)] = False
@@ -145,7 +147,9 @@ class Tracker:
         end = self._number(observation.cell)
         for tick in range(len(walk) - 1):
             walk[tick + 1] = end if walk[tick] == end else self._table[walk[tick], action]
-        self._last = observation
+        self._last, self._steps = observation, self._steps + 1
+        if self._settings.ticks_per_step > 1 and self._moves[action].any():
+            self._stamina = max(0, self._stamina - max(1, self._own_side.speed))
         for other in observation.others:
             seen, own = self._seen(other, self._open), self.filters[other.name]
             if isinstance(own, ExactFilter):
@@ -158,13 +162,7 @@ class Tracker:
         me, names, cells = self._last.name, tuple(self.filters), self._size**2
         grids, captured = np.empty((len(names), cells), np.float32), []
         lying = np.zeros(cells, np.float32)
-        for k, (name, own) in enumerate(self.filters.items()):
-            states = (self._models[name].habit["phases"][0] + 1) * cells
-            mass = (
-                own.weights
-                if isinstance(own, ExactFilter)
-                else np.bincount(own.particles.states, own.weights, states)
-            )
+        for k, mass in enumerate(map(self._mass, names)):
             grids[k] = mass.reshape(-1, cells).sum(axis=0)
             lying += mass[-cells:]
             captured.append(mass[-cells:].sum())
@@ -192,6 +190,42 @@ class Tracker:
     def events(self) -> tuple[str, ...]:
         """Either filter starts again from the cells that fit, when nothing that it held does."""
         return ("unexplained", "reseeded") * any(own.events for own in self.filters.values())
+
+    def states(self, count: int) -> States:
+        """That many draws of everyone's state; for 0, each agent's likeliest. Its own stamina and the clock
+        are reckoned from its own actions."""
+        names, cells, rng = (
+            self._settings.names,
+            self._size**2,
+            generator(self._seed, Stream.FILTER, self._steps),
+        )
+        agents, clocks = np.zeros((count or 1, len(names)), AGENT), np.zeros(count or 1, CLOCK)
+        me = agents[:, names.index(self._last.name)]
+        (me["x"], me["y"]), me["stamina"] = self._last.cell, self._stamina
+        for name in self.filters:
+            mass, habit, own = self._mass(name), self._models[name].habit[0], agents[:, names.index(name)]
+            phase, cell = np.divmod(
+                rng.choice(len(mass), count, p=mass / mass.sum()) if count else mass.argmax(), cells
+            )
+            (own["y"], own["x"]), own["captured"] = np.divmod(cell, self._size), phase == habit["phases"]
+            own["stamina"] = (
+                10**9 * bool(habit["stamina"])
+                if habit["phases"] == 1
+                else habit["stamina"] - phase * max(1, habit["speed"])
+            )
+        clocks["ticks"], clocks["captures"] = (
+            self._steps * self._settings.ticks_per_step,
+            agents["captured"].sum(axis=1),
+        )
+        return States(clocks, agents, np.empty(0), np.empty(0))
+
+    def _mass(self, name: str) -> np.ndarray:
+        own, states = self.filters[name], (self._models[name].habit["phases"][0] + 1) * self._size**2
+        return (
+            own.weights
+            if isinstance(own, ExactFilter)
+            else np.bincount(own.particles.states, own.weights, states)
+        )
 
     def _habit(self, name: str) -> np.ndarray:
         settings, opposed = self._settings, is_predator(name) != is_predator(self._last.name)

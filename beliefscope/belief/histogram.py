@@ -35,8 +35,11 @@ def histogram(mass: np.ndarray, bounds: tuple[float, ...]) -> tuple[Summary, np.
             Mode(position=tuple(at), heading=None, mass=part.sum(), spread=math.sqrt(np.trace(covariance)))
         )
     (mean, covariance), found = _moments(mass, centres, cell), regions(binned)
-    # Cells go into a region whole, so a level lies just under theirs, and takes in more than its share.
-    levels = 0.999 * np.array(found["levels"])
+    # Cells go into a region whole, so it takes in more than its share. Its level lies midway to the next
+    # lower.
+    steps = np.unique(np.concatenate([[0], *(density.ravel() for density, _ in binned)]))
+    lower = steps[(steps.searchsorted(0.995 * np.array(found["levels"])) - 1).clip(0)]
+    levels = np.maximum((lower + found["levels"]) / 2, 0.9 * np.array(found["levels"]))
     summary = Summary(
         particles=0,
         effective_size=None,

@@ -69,12 +69,17 @@ def _scores(belief: Belief, truth: Any) -> Measures:
     modes = [each for each in summary.modes if each is mode or each.mass >= 0.01]
     nearest = min(math.dist(truth.position, each.position) / (each.spread + LEAST_SPREAD) for each in modes)
     error = np.subtract(pose[:size], summary.mean[:size])
+    # Beside a long thin belief, the truth can be far off by its width and yet near by its length.
+    astray = (
+        len(summary.modes) == 1
+        and nees(error[:2], covariance[:2, :2] + LEAST_SPREAD**2 * np.eye(2)) > (1.5 * FAR) ** 2
+    )
     return {
         "position_error": math.dist(truth.position, mode.position),
         "heading_error": abs(math.remainder(pose[2] - (mode.heading or 0), math.tau)) if size > 2 else None,
         "inside50": float(density >= summary.level50),
         "inside90": float(density >= summary.level90),
-        "lost": float(density < summary.levels[-1] and nearest > FAR),
+        "lost": float(density < summary.levels[-1] and (nearest > FAR or astray)),
         "log_score": math.log2(max(density, LEAST_DENSITY)),
         "nees": nees(error, covariance) if len(summary.modes) == 1 else None,
     }

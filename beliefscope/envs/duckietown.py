@@ -16,7 +16,7 @@ from beliefscope.sim.duckietown import names
 from beliefscope.sim.duckietown.geometry import CAMERA_PIXELS
 from beliefscope.sim.duckietown.records import Observation
 from beliefscope.sim.duckietown.world import EVENT_NAMES, REASON_NAMES, World
-from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_SEED, load_scenario
+from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_SEED, Scenario, load_scenario
 
 NEAREST = 2  # detections of each kind in a "sensors" observation
 
@@ -33,7 +33,7 @@ class DuckietownEnv(gymnasium.Env[np.ndarray, Any]):
 
     def __init__(
         self,
-        scenario: str | Path = DEFAULT_SCENARIO,
+        scenario: str | Path | Scenario = DEFAULT_SCENARIO,
         actions: str | None = None,
         observe: str = "features",
         overrides: Mapping[str, Any] | None = None,

@@ -5,10 +5,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
+from beliefscope.agents.gridworld import Cast
 from beliefscope.episodes.contexts import LatentContext
 from beliefscope.errors import InputError, suggest
 from beliefscope.sim.gridworld import plugins
@@ -16,7 +18,7 @@ from beliefscope.sim.gridworld.model import NO_PATH, NO_TERMS, TERMINATED, TRUNC
 from beliefscope.sim.gridworld.scenario import deal
 from beliefscope.sim.gridworld.transition import step_all
 from beliefscope.sim.gridworld.world import State, World
-from beliefscope.sim.scenario import load_scenario
+from beliefscope.sim.scenario import Scenario, load_scenario
 
 
 class GridEnv(ParallelEnv):
@@ -175,3 +177,31 @@ def parallel_env(
 ) -> GridEnv:
     """A bundled grid scenario, a PPAGE config folder or a YAML file, as a PettingZoo ParallelEnv."""
     return GridEnv(scenario, overrides, render_mode)
+
+
+class SoloEnv(gymnasium.Env[np.ndarray, Any]):
+    """The watched agent alone, for learners that know of no others. Those follow the scenario's policies."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._world = scenario, World(scenario)
+        self.action_space = spaces.Discrete(self._world.actions)
+        self.observation_space = spaces.Box(-np.inf, np.inf, (self._world.width,), np.float32)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        scenario = self._scenario.changed(
+            {"seed": int(self.np_random.integers(2**32)) if seed is None else seed}
+        )
+        self._state, self._cast = self._world.start(scenario.settings.seed), Cast(scenario, self._world)
+        return self._world.observe(self._state).vector, {}
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        self._state = self._world.step(self._state, self._cast.everyones(self._state, action))
+        outcome = self._world.outcome(self._state, action)
+        return (
+            self._world.observe(self._state).vector,
+            outcome.reward,
+            outcome.terminated,
+            outcome.truncated,
+            {},
+        )

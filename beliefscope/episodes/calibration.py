@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from beliefscope.agents.weights import is_weights, read_weights
 from beliefscope.belief.cloud import SHARES
 from beliefscope.episodes import many
 from beliefscope.episodes.comparison import check_comparable
@@ -101,18 +103,20 @@ class Calibration:
         """Of the 90% region: "calibrated", "overconfident", "underconfident" or "undecided"."""
         gap, band = self.curve[0][AT_90] - 0.9, self.curve[1][AT_90]
         if math.isnan(band):
-            return "overconfident" if "overconfident" in self.episodes[0].findings else "undecided"
+            return "undecided"
         if abs(gap) - band > ALLOWANCE:
             return "overconfident" if gap < 0 else "underconfident"
         return "calibrated" if abs(gap) <= ALLOWANCE and band <= 2 * ALLOWANCE else "undecided"
 
     @property
     def sentence(self) -> str:
+        gap = np.mean(self.curve[0] - SHARES)
+        look = "about right" if abs(gap) <= 0.05 else "too small" if gap < 0 else "too large"
         return {
             "calibrated": "Calibrated: the 90% region holds the truth about as often as it claims.",
             "overconfident": "Overconfident: the regions miss the truth too often.",
             "underconfident": "Underconfident: the regions are larger than they need be.",
-            "undecided": "Undecided: it takes more episodes to tell.",
+            "undecided": f"Undecided: the regions look {look}, but it takes more episodes to tell.",
         }[self.verdict]
 
     def describe(self) -> dict[str, Any]:
@@ -164,7 +168,12 @@ def _recorded(run: Run) -> Score:
 
 
 def calibrate(
-    source: Any, *, episodes: int | None = None, progress: Progress | None = None, **options: Any
+    source: Any,
+    *,
+    episodes: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
 ) -> Calibration:
     """Score runs or recordings as they are, or simulate `episodes` of a scenario on seeds from `seed` on.
     The other options are those of `run`."""
@@ -176,6 +185,8 @@ def calibrate(
         and all(isinstance(s, Run) or is_recording(s) for s in sources)
     ):
         runs = [each if isinstance(each, Run) else Run(each) for each in sources]
+        if len({(len(run), *run.checksums(0), *run.checksums(run.decisions)) for run in runs}) < len(runs):
+            raise InputError("The same run is given twice, which would make the bands too narrow.")
         check_comparable(list({run.scenario.world for run in runs}))
         return Calibration(
             runs[0].name + f" and {len(runs) - 1} more" * (len(runs) > 1), list(map(_recorded, runs))
@@ -187,5 +198,14 @@ def calibrate(
         many.check_count(DEFAULT_EPISODES if episodes is None else episodes),
         prepare(source, **options).header,
     )
+    if cluster and not is_recording(source):  # its workers may not have these files
+        policy = (
+            read_weights(Path(options["policy"]))
+            if is_weights(options.get("policy"))
+            else options.get("policy")
+        )
+        source, options = header.scenario, {"policy": policy, "policy_input": header.policy_input}
     seeds = [(header.seed + k) % (MAX_SEED + 1) for k in range(count)]
-    return Calibration(header.scenario.name, many.each(partial(_simulated, source, options), seeds, progress))
+    return Calibration(
+        header.scenario.name, many.each(partial(_simulated, source, options), seeds, progress, cluster)
+    )

@@ -11,10 +11,11 @@ import struct
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import nullcontext
+from functools import reduce
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from mcap.data_stream import ReadDataStream
@@ -23,29 +24,45 @@ from mcap.records import Chunk, Message, Metadata
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC, Writer
 
+from beliefscope.agents.decision import Cost, Reasons
 from beliefscope.belief.cloud import Belief, WholeBelief
 from beliefscope.belief.grid import GridBelief
 from beliefscope.episodes.steps import Header, Record, Row
 from beliefscope.errors import InputError
-from beliefscope.files import finished, validate
+from beliefscope.files import Data, finished, validate
 from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import WORLDS, part
 
 FORMAT = 1
 MAGIC = MCAP0_MAGIC
 # In the order of their channel ids, from 1. The belief's arrays follow, each under its own name.
-JSON_TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates")
+JSON_TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates", "/reasons", "/cost", "/digest")
+REASONS, COST, DIGEST = 5, 6, 7
 BELIEFS: dict[str, Any] = {"cloud": Belief, "whole cloud": WholeBelief, "grid": GridBelief}
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
-_CHUNK_HEAD = struct.Struct("<QQQI")  # first and last time, size, checksum
+
+
+class Digest(Data):
+    """Of a step's truth, observation and belief, so that runs are compared without reading those."""
+
+    crc32: int
 
 
 def _types(world: str) -> tuple[tuple[Any, ...], Any]:
     """The type of each JSON topic, and of the belief."""
     records = part("sim", world, "records")
     belief = BELIEFS[records.BELIEF]
-    return (Row, records.Truth, records.Observation, belief.SUMMARY, records.Estimates), belief
+    return (
+        Row,
+        records.Truth,
+        records.Observation,
+        belief.SUMMARY,
+        records.Estimates,
+        Reasons,
+        Cost,
+        Digest,
+    ), belief
 
 
 def _checksum(about: dict[str, str]) -> str:
@@ -83,18 +100,21 @@ class StepWriter:
 
     def add(self, record: Record) -> None:
         row, belief = record.row, record.belief
-        parts = (
-            row,
-            record.truth,
-            record.observation,
-            belief and belief.summary,
-            belief and belief.estimates,
-        )
-        payloads: list[Any] = [data and data.model_dump_json().encode() for data in parts]
-        payloads += [getattr(belief, name).tobytes() for name in belief.ARRAYS] if belief else []
-        bulk = {k: payload for k, payload in enumerate(payloads) if k and payload is not None}
+        parts = record.truth, record.observation, belief and belief.summary, belief and belief.estimates
+        bulk = {k: data.model_dump_json().encode() for k, data in enumerate(parts, 1) if data is not None}
+        bulk |= {
+            k: getattr(belief, name).tobytes()
+            for k, name in enumerate(belief.ARRAYS if belief else (), len(JSON_TOPICS))
+        }
+        digest = Digest(crc32=reduce(lambda crc, payload: zlib.crc32(payload, crc), bulk.values(), 0))
+        bulk |= {REASONS: record.reasons.model_dump_json().encode()} if record.reasons else {}
+        small = {
+            k: data.model_dump_json().encode()
+            for k, data in {DIGEST: digest, COST: record.cost, 0: row}.items()
+            if data
+        }
         time = round(row.time * 1e9)
-        for chunk in (bulk or {1: b"null"}, {0: payloads[0]}):  # MCAP writes no empty chunk
+        for chunk in (bulk or {1: b"null"}, small):  # MCAP writes no empty chunk
             for k, payload in chunk.items():
                 self._writer.add_message(k + 1, time, payload, time, row.step)
             self._writer.flush()
@@ -185,22 +205,31 @@ def read_header(stream: BinaryIO, where: object) -> tuple[Header, int]:
         ) from error
 
 
-def read_rows(stream: BinaryIO, offset: int) -> Iterator[tuple[Row, int, int, int]]:
-    """From `offset` to the first damaged or missing row: each row, where its step's two chunks start, and
-    where the second ends."""
+class Summary(NamedTuple):
+    """What is read of every step on opening."""
+
+    row: Row
+    cost: Cost | None
+    checksums: tuple[int, int]  # of the state, and of the row
+    bulk: int  # where the step's two chunks start, and where the second ends
+    start: int
+    end: int
+
+
+def read_rows(stream: BinaryIO, offset: int) -> Iterator[Summary]:
+    """From `offset` to the first damaged or missing row."""
     chunks = _records(stream, offset, Opcode.CHUNK)
     for (bulk, _), (start, end) in zip(chunks, chunks, strict=False):
         try:
-            row = read_row(stream, start)
+            payloads = _payloads(stream, start)
+            row, checksums = (
+                Row.model_validate_json(payloads[0]),
+                (zlib.crc32(payloads[DIGEST]), zlib.crc32(payloads[0])),
+            )
+            cost = Cost.model_validate_json(payloads[COST]) if COST in payloads else None
         except Exception:
             return
-        yield row, bulk, start, end
-
-
-def read_checksum(stream: BinaryIO, offset: int) -> int:
-    """Of a chunk's content, without reading that."""
-    stream.seek(offset + _RECORD_HEAD.size)
-    return int(_CHUNK_HEAD.unpack(stream.read(_CHUNK_HEAD.size))[-1])
+        yield Summary(row, cost, checksums, bulk, start, end)
 
 
 def read_row(stream: BinaryIO, offset: int) -> Row:
@@ -209,9 +238,13 @@ def read_row(stream: BinaryIO, offset: int) -> Row:
 
 def read_record(stream: BinaryIO, world: str, bulk: int, row: int) -> Record:
     payloads, (models, belief) = _payloads(stream, bulk), _types(world)
-    truth, observation, summary, estimates = (
+    truth, observation, summary, estimates, reasons = (
         None if payloads.get(k, b"null") == b"null" else models[k].model_validate_json(payloads[k])
-        for k in range(1, 5)
+        for k in range(1, REASONS + 1)
     )
-    arrays = (np.frombuffer(payloads[k], dtype) for k, dtype in enumerate(belief.ARRAYS.values(), 5))
-    return Record(read_row(stream, row), truth, observation, summary and belief(summary, *arrays, estimates))
+    arrays = (
+        np.frombuffer(payloads[k], dtype) for k, dtype in enumerate(belief.ARRAYS.values(), len(JSON_TOPICS))
+    )
+    return Record(
+        read_row(stream, row), truth, observation, summary and belief(summary, *arrays, estimates), reasons
+    )

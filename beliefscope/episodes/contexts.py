@@ -33,4 +33,15 @@ class BeliefContext:
     problem: str = ""  # why one that was logged cannot be drawn
 
 
+@dataclass(frozen=True, eq=False)
+class DecisionContext:
+    """It may give away whatever the policy was fed."""
+
+    world: str
+    map: Any
+    reasons: Any  # None if the policy gave none
+    seconds: float  # this and the next are nan if unknown
+    calls: float
+
+
 Context = LatentContext | ObservationContext | BeliefContext

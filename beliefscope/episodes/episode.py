@@ -11,14 +11,13 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from beliefscope.agents.policy import Percept, Policy, load_policy, scripted
+from beliefscope.agents.policy import Percept, Policy, built_in, load_policy, scripted
 from beliefscope.episodes.container import write_steps
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import Header, Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import check_output
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
-from beliefscope.worlds import part
 
 KEPT_PARTICLES = 10_000
 
@@ -131,8 +130,8 @@ def policy_after(
     """The policy that the user names, or else the recording's own, which can only be had if it is built in.
     If it is `optional`, that is an error only once it is asked to act."""
     header = recorded.header
-    fed = fed or (None if hasattr(policy, "input") else header.policy_input)
-    if policy is not None or header.policy in part("agents", scenario.world).POLICIES:
+    fed = fed or (None if hasattr(policy, "input") or policy == "pomcpow" else header.policy_input)
+    if policy is not None or header.policy in built_in(scenario.world):
         return load_policy(scenario, policy or header.policy, fed)
     fix = "Name one with --policy (policy=), since a recording never runs code."
     missing = InputError(f"{recorded.name}: its policy, {header.policy}, is not built in. {fix}")
@@ -154,7 +153,7 @@ def run(
         seed, particles
         agent: whose view and belief to record, where there are several
         steps: the time limit, in decisions
-        policy: a built-in name, "module:callable", or a callable that takes a Percept
+        policy: a built-in name, a weights file, "module:callable", or a callable that takes a Percept
         policy_input: "truth", "observation" or "belief"
         overrides: {"section.key": value}
         all_particles: keep whole clouds, not a sample of 10,000

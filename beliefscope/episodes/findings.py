@@ -12,6 +12,7 @@ SEVERAL = 3  # steps
 # Errors persist, so chance alone brings a healthy filter far below 90%.
 LEAST_COVERAGE = {30: 0.1, 100: 0.55, 250: 0.72, 1000: 0.8}
 WINDOW, LEAST_IN_WINDOW = 100, 0.3
+WILD_NEES = 25
 FEW = 20  # effective particles
 LEADING = 0.85  # a belief is split while its heaviest mode has less than this
 
@@ -40,22 +41,36 @@ def find(columns: Columns, events: Events, belief: Mapping[str, Any]) -> list[Fi
     absent = np.full(len(columns["time"]), np.nan)
     # A log may have steps with no belief, and those must not break a stretch.
     steps = np.flatnonzero(np.isfinite(columns.get("modes", absent)))
-    names = "lost", "inside90", "position_error", "nees", "effective_size", "modes", "mode_mass"
+    names = (
+        "lost",
+        "inside90",
+        "position_error",
+        "nees",
+        "effective_size",
+        "modes",
+        "mode_mass",
+        "heading_error",
+    )
     known = {name: columns.get(name, absent)[steps] for name in names}
     lost = list(_lost(known, belief.get("length_unit", "m")))
-    found = [*lost, *_overconfident(known, lost), *_depleted(known, belief), *_split(known)]
+    found = [*lost, *_overconfident(known, lost), *_turned(known), *_depleted(known, belief), *_split(known)]
     found = [each._replace(start=int(steps[each.start]), end=int(steps[each.end])) for each in found]
     found += [*_unexplained(columns.get("surprise", absent), events), *_invalid(len(absent), events)]
     return sorted(found, key=lambda finding: finding.start)
 
 
 def _lost(columns: Columns, unit: str) -> Iterator[Finding]:
-    for start, end in stretches(columns["lost"] > 0, SEVERAL, gap=2):
+    """It lasts from when the truth is first far off until it is back in the 90% region."""
+    for first, end in stretches((columns["inside90"] < 1) | (columns["lost"] > 0), SEVERAL, gap=1):
+        if (
+            len(far := np.flatnonzero(columns["lost"][first : end + 1] > 0)) < 2
+            or end - first - far[0] < SEVERAL - 1
+        ):
+            continue
+        start = first + int(far[0])
         worst = np.nanmax(columns["position_error"][start : end + 1])
         error = f"{worst:.3g} {unit.replace('cell', 'cells')}"
-        evidence = (
-            f"For {end - start + 1} steps it was far outside the 90% region, with errors up to {error}."
-        )
+        evidence = f"For {end - start + 1} steps it was outside the 90% region, with errors up to {error}."
         yield Finding("lost", start, end, "The filter has lost the truth.", evidence)
 
 
@@ -82,6 +97,17 @@ def _overconfident(columns: Columns, lost: list[Finding]) -> Iterator[Finding]:
         yield Finding("overconfident", int(steps[first]), int(steps[last]), sentence, evidence)
 
 
+def _turned(columns: Columns) -> Iterator[Finding]:
+    """Regions are about position, so a wrong heading shows only in the NEES."""
+    wrong = (columns["nees"] > WILD_NEES) & (columns["inside90"] == 1) & (columns["heading_error"] > 0)
+    for start, end in stretches(wrong, 3 * SEVERAL, gap=SEVERAL):
+        error, nees = (np.nanmedian(columns[name][start : end + 1]) for name in ("heading_error", "nees"))
+        evidence = (
+            f"Its position fits, but its heading is off by {error:.2g} rad, for a median NEES of {nees:,.0f}."
+        )
+        yield Finding("overconfident", start, end, "The filter is overconfident about its heading.", evidence)
+
+
 def _depleted(columns: Columns, belief: Mapping[str, Any]) -> Iterator[Finding]:
     sizes = columns["effective_size"]
     for start, end in stretches(sizes < FEW, SEVERAL, gap=10):
@@ -97,7 +123,9 @@ def _split(columns: Columns) -> Iterator[Finding]:
     for start, end in stretches(
         (columns["modes"] > 1) & (columns["mode_mass"] < LEADING), 2 * SEVERAL, gap=2
     ):
-        modes, mass = (np.nanmedian(columns[name][start : end + 1]) for name in ("modes", "mode_mass"))
+        modes, mass = (
+            np.nanmedian(columns[name][start : end + 1]) for name in ("modes", "mode_mass", "heading_error")
+        )
         evidence = (
             f"For {end - start + 1} steps it had about {modes:.0f} modes, the heaviest with {mass:.0%}."
         )

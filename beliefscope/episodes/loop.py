@@ -3,7 +3,9 @@
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Any
 
+from beliefscope.agents.decision import Decision
 from beliefscope.agents.policy import Percept, Policy
 from beliefscope.belief.measures import measure
 from beliefscope.episodes.steps import Record, Row
@@ -12,30 +14,52 @@ from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import part
 
 
-def simulate(scenario: Scenario, policy: Policy, keep: float) -> Iterator[Record]:
-    """Each step of the scenario's seeded episode, from the start, with at most `keep` particles each."""
+def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = True) -> Iterator[Record]:
+    """Each step of the scenario's seeded episode, from the start, with at most `keep` particles each.
+
+    Unless it is `recorded`, nothing is worked out that neither the world nor the policy needs.
+    """
     seed, world = scenario.settings.seed, part("sim", scenario.world, "world").World(scenario)
-    state, action, total = world.start(seed), None, 0.0
-    observation = world.observe(state)
-    tracker = part("belief", scenario.world).Tracker(scenario, seed, observation)
-    cast = part("agents", scenario.world).Cast(scenario, world)
+    state, decision, total = world.start(seed), Decision(None), 0.0
+    observation, cast = world.observe(state), part("agents", scenario.world).Cast(scenario, world)
+    filtered = recorded or policy.input == "belief" or (policy.input == "truth" and not policy.ours)
+    tracker: Any = filtered and part("belief", scenario.world).Tracker(scenario, seed, observation)
 
     for step in itertools.count():
-        truth, outcome, belief = world.truth(state), world.outcome(state, action), tracker.belief(keep)
-        total += outcome.reward
-        values = outcome.values | measure(belief, truth) | {"surprise": tracker.surprise / math.log(2)}
-        scalars = {**vars(outcome), "values": values, "events": outcome.events + tracker.events}
+        truth, outcome = world.truth(state), world.outcome(state, decision.action)
+        belief, scalars, total = (
+            tracker.belief(keep) if filtered else None,
+            dict(vars(outcome)),
+            total + outcome.reward,
+        )
+        if recorded:
+            scalars["values"] = (
+                outcome.values | measure(belief, truth) | {"surprise": tracker.surprise / math.log(2)}
+            )
+            scalars["events"] += tracker.events
         row = Row(**scalars, step=step, time=round(step * scenario.settings.period, 9), total_reward=total)
-        yield Record(row, truth, observation, belief)
+        yield Record(row, truth, observation, belief, decision.reasons, decision.cost)
         if outcome.terminated or outcome.truncated:
             return
 
-        allowed = {"observation": (None, None), "belief": (belief, None), "truth": (belief, truth)}
-        action = policy.act(cast.percept(Percept(step, cast.rng, observation, *allowed[policy.input])))
+        allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": recorded}
+        if policy.input == "truth":
+            allowed |= {
+                "belief": belief,
+                "truth": truth,
+                "states": lambda count, now=state: now.bodies.copy(),
+            }
+        elif policy.input == "belief":
+            allowed |= {"belief": belief, "states": lambda count: tracker.states(count)}
+        team = policy.watch(state) if policy.watch else {}
+        choice = policy.act(cast.percept(Percept(step, cast.rng, observation, **allowed)))
+        decision = choice if isinstance(choice, Decision) else Decision(choice)
         try:
-            command = world.command(action)
+            command = world.command(decision.action)
         except InputError as error:
             raise InputError(f"The policy {policy.name}, at decision {step + 1}: {error}") from None
-        state = world.step(state, cast.everyones(state, action))
+        actions = cast.everyones(state, decision.action)
+        state = world.step(state, [team.get(k, each) for k, each in enumerate(actions)] if team else actions)
         observation = world.observe(state)
-        tracker.update(command, observation)
+        if filtered:
+            tracker.update(command, observation)

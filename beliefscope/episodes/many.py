@@ -2,14 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
 
 from beliefscope.episodes.steps import Progress
-from beliefscope.errors import InputError
+from beliefscope.errors import InputError, SetupError
 
 MAX_EPISODES = 1_000_000
 WORTH_SHARING = 4.0  # s of work: starting other processes takes one or two
@@ -23,23 +24,52 @@ def check_count(episodes: object) -> int:
 
 
 def each(
-    job: Callable[[Any], Result], items: Sequence[Any], progress: Progress | None = None
+    job: Callable[[Any], Result],
+    items: Sequence[Any],
+    progress: Progress | None = None,
+    cluster: str | None = None,
 ) -> list[Result]:
-    """`job` of each item, in order. The first two run here, so that a mistake shows at once and only this
-    process compiles. The second tells whether the rest are worth a process for each core."""
-    import joblib
-
-    results, started = [], 0.0
-    for item in items[:2]:
-        started = time.perf_counter()
-        results.append(job(item))
-    rest = items[len(results) :]
-    workers = -1 if (time.perf_counter() - started) * len(rest) > WORTH_SHARING else 1
-    for result in joblib.Parallel(workers, return_as="generator")(map(joblib.delayed(job), rest)):
+    """`job` of each item, in order, on a Dask cluster or else here. The first ones run in this process, so
+    that a mistake shows at once and only it compiles, until the rest look worth a process for each core."""
+    results: list[Result] = []
+    for result in _remotely(job, items, cluster) if cluster else _locally(job, items):
         results.append(result)
         if progress:
             progress(len(results), len(items))
     return results
+
+
+def _locally(job: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+    import joblib
+
+    done = 0
+    while done < len(items):
+        started = time.perf_counter()
+        yield job(items[done])
+        done += 1
+        if done > 1 and (time.perf_counter() - started) * (len(items) - done) > WORTH_SHARING:
+            yield from joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(job), items[done:]))
+            return
+
+
+def _remotely(job: Callable[[Any], Result], items: Sequence[Any], address: str) -> Iterator[Result]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SetupError(
+            "A cluster needs Dask. In a clone of beliefscope: pip install '.[cluster]'"
+        ) from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cluster: no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            raise InputError(f"cluster: the scheduler at {address} has no workers.")
+        # Closed over, since Dask would take a tuple among the items for a task of its own.
+        yield from (
+            future.result() for future in [client.submit(partial(job, item), pure=False) for item in items]
+        )
 
 
 def t95(freedom: int) -> float:

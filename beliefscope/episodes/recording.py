@@ -15,8 +15,9 @@ from typing import Any
 
 import numpy as np
 
+from beliefscope.agents.decision import Reasons
 from beliefscope.episodes import container
-from beliefscope.episodes.contexts import BeliefContext, LatentContext, ObservationContext
+from beliefscope.episodes.contexts import BeliefContext, DecisionContext, LatentContext, ObservationContext
 from beliefscope.episodes.findings import Finding, find
 from beliefscope.episodes.steps import INVALID, Record, Row
 from beliefscope.errors import InputError
@@ -33,6 +34,7 @@ class Step:
     observation: ObservationContext
     belief: BeliefContext
     scored: LatentContext  # the truth when that belief was formed, which in a log may be before this step
+    reasons: Reasons | None  # the policy's, for the action in `row`
 
 
 def _padded(column: "array[float]", length: int) -> "array[float]":
@@ -61,8 +63,9 @@ class Run(Sequence[Step]):
         self.times: np.ndarray  # s, by step
         self.known: set[str]  # the columns that have any value
         self._scalars: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        self._offsets = array("q")  # two per step
+        self._offsets, self._checksums = array("q"), array("q")  # two of each per step
         self._recent: dict[int, Step] = {}
+        self._decisions: dict[int, DecisionContext] = {}
         self._findings: tuple[int, list[Finding]] = 0, []  # and of how many steps
         if not self.refresh():
             raise InputError(f"{path}: holds no readable step. It was cut short at the start, or is damaged.")
@@ -71,12 +74,13 @@ class Run(Sequence[Step]):
         """Take in steps written since the last look. Returns whether there were any."""
         before = len(self)
         with self._reading:
-            for row, bulk, start, end in container.read_rows(self._stream, self._scanned):
+            for row, cost, checksums, bulk, start, end in container.read_rows(self._stream, self._scanned):
                 self.last, self._scanned = row, end
                 self._offsets.extend((bulk, start))
+                self._checksums.extend(checksums)
                 self.actions.append(row.action)
                 self.events += [(row.step, name) for name in row.events]
-                for name, value in row.scalars().items():
+                for name, value in (row.scalars() | (cost.scalars() if cost else {})).items():
                     if value is not None:
                         _padded(self._scalars[name], len(self) - 1).append(value)
                     elif name not in self._scalars:
@@ -167,8 +171,7 @@ class Run(Sequence[Step]):
 
     def checksums(self, index: int) -> list[int]:
         """Equal for two runs whose step holds the same, bit for bit."""
-        with self._reading:
-            return [container.read_checksum(self._stream, self._offsets[2 * index + k]) for k in (0, 1)]
+        return self._checksums[2 * index : 2 * index + 2].tolist()
 
     def step_at(self, time: float) -> int:
         """The last step at or before a time."""
@@ -183,6 +186,22 @@ class Run(Sequence[Step]):
         start, end = self.times[index : index + 2].tolist()
         truth = latent.truth.towards(later, max(0.0, (time - start) / (end - start)))
         return latent if truth is latent.truth else replace(latent, truth=truth)
+
+    def decision(self, index: int) -> DecisionContext:
+        """Why the policy chose what it did from this step."""
+        index = range(len(self))[index]
+        if index not in self._decisions or index + 1 >= len(self):
+            later, scenario = self[index + 1] if index < self.decisions else None, self.scenario
+            cost = [
+                self.column(name)[index + 1] if later else math.nan
+                for name in ("decision_time", "model_calls")
+            ]
+            context = DecisionContext(scenario.world, scenario.map, later and later.reasons, *cost)
+            self._decisions = (
+                {index: context} if later else {}
+            )  # the same object, so that its view is not redrawn
+            return context
+        return self._decisions[index]
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         with finished(Path(path), force) as scratch, scratch.open("wb") as copy:
@@ -242,7 +261,9 @@ class Run(Sequence[Step]):
             ObservationContext(world, sensors, seen.observation, age),
             BeliefContext(world, site, held.belief, stale, problem),
         )
-        return Step(now.row, truth, *contexts, truth if believed == index else latent(believed, held))
+        return Step(
+            now.row, truth, *contexts, truth if believed == index else latent(believed, held), now.reasons
+        )
 
     def _latest(self, column: str, index: int, now: Record) -> tuple[int, Record, float]:
         """A log's step holds only what is new. This finds the step that holds the rest, and its age."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from beliefscope.agents.decision import Cost, Reasons
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import PolicyInput, Scenario
 
@@ -13,7 +14,7 @@ HAND = "driven by hand"  # in place of a policy's name
 INVALID = {
     "nan_weights": "a weight is NaN or infinite",
     "negative_weights": "a weight is negative",
-    "zero_weights": "all its weights are zero",
+    "zero_weights": "it has no weight above zero",
     "nan_belief": "it holds NaN or an infinite number",
     "bad_covariance": "a covariance is not positive definite",
 }
@@ -66,3 +67,5 @@ class Record:
     truth: Any
     observation: Any
     belief: Any
+    reasons: Reasons | None = None  # this and the cost are of the decision that led here
+    cost: Cost | None = None

@@ -1,6 +1,7 @@
 """A run as CSV: a row per decision."""
 
 import csv
+import math
 from pathlib import Path
 
 from beliefscope.episodes.recording import Run
@@ -12,8 +13,13 @@ def write_csv(run: Run, path: Path) -> None:
         table.writerow(["step", *map(_as_text, run.columns), "action", "events", "reason"])
         for row in run.rows():
             if row.step or not run.decides:  # where there are decisions, step 0 has none
-                words, scalars = (row.action_name, " ".join(row.events), row.reason), row.scalars()
-                table.writerow([row.step, *map(scalars.get, run.columns), *map(_as_text, words)])
+                words, numbers = (
+                    (row.action_name, " ".join(row.events), row.reason),
+                    (c[row.step].item() for c in run.columns.values()),
+                )
+                table.writerow(
+                    [row.step, *(None if math.isnan(n) else n for n in numbers), *map(_as_text, words)]
+                )
 
 
 def _as_text(cell: str) -> str:

@@ -29,6 +29,7 @@ TITLES = {
     "nees": "NEES",
     "entropy": "Entropy (bits)",
     "mode_mass": "Mass of the heaviest mode",
+    "decision_time": "Time to decide (s)",
     "surprise": "Surprise (bits)",
 }
 
@@ -58,7 +59,11 @@ def usual_charts(runs: Sequence[Run]) -> tuple[str, ...]:
         return tuple(usual)
     theirs = [name for name in first.columns if name not in RESERVED] if not first.decides else []
     found = [name for name in dict.fromkeys([*usual, *theirs]) if NEEDS.get(name, name) in first.known][:4]
-    spare = [name for name in (*world.COMPARED_CHARTS, "x", "y") if name in first.known and name not in found]
+    spare = [
+        name
+        for name in ("nees", "heading_error", *world.COMPARED_CHARTS, "x", "y")
+        if name in first.known and name not in found
+    ]
     return tuple(found if len(found) > 1 else [*found, *spare][:3]) or ("time",)
 
 
@@ -144,7 +149,7 @@ def axes(chart: Chart, duration: float, box: Box, style: Style, unit: str = " s"
             above = y
     step = round_down(duration / max(1.0, plot.w / 170))
     for n in range(int(duration / step + 1e-6) + 1):
-        x, text = camera(n * step, 0)[0], f"{n * step:g}{unit}"
+        x, text = camera(n * step, 0)[0], f"{n * step:,.10g}{unit}"
         marks.append(Lines([(x, plot.bottom), (x, plot.bottom + 5)], theme.rule))
         if x + style.width(text, SMALL) / 2 < box.right - 4:
             marks.append(Text((x, plot.bottom + 17), text, theme.soft_ink, SMALL, 0.5))
@@ -221,11 +226,12 @@ def effective_size(run: Run, style: Style) -> Chart:
 
 def position_error(run: Run, style: Style) -> Chart:
     """On a log scale, since a lost filter is a hundred times further off than a settled one."""
-    theme, floor = style.theme, -3
+    theme, smallest = style.theme, np.nanmin([1e9, *run.columns["radius90"]])
+    floor = int(np.clip(math.floor(math.log10(max(smallest, 1e-9))) - 1, -3, 9))
     error, radius = (np.log10(run.columns[name].clip(10.0**floor)) for name in ("position_error", "radius90"))
-    top = np.nanmax([-1.1, *error, *radius]) + 0.1
+    top = np.nanmax([floor + 1.9, *error, *radius]) + 0.1
     ticks = [
-        (n, "≤1 mm" if n == floor else length(10.0**n).replace("0.1 m", "10 cm"))
+        (n, "≤" * (n == floor) + {-3: "1 mm", -1: "10 cm"}.get(n, length(10.0**n)))
         for n in range(floor, math.floor(top) + 1)
     ]
     keys = [Key("line", theme.truth, "error"), Key("line", theme.belief, "90% radius")]

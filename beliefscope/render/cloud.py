@@ -11,6 +11,7 @@ from beliefscope.render.scene import Box, Camera, Dots, Field, Layer, Lines, Mar
 from beliefscope.render.style import Style, Theme, faded
 
 HEADINGS, CLOSE_HEADINGS, MAGNIFIED_HEADINGS = 120, 600, 30
+AREA_UNITS = {1e5: (1e6, "km²"), 0.1: (1, "m²"), 1e-5: (1e-4, "cm²"), 0: (1e-6, "mm²")}
 COMPACT = 0.14  # of the pane at its usual zoom: a mode that spreads further has no one place
 
 
@@ -39,7 +40,7 @@ def belief_layers(
     rings, tags = mode_marks(belief, theme, camera.sx, COMPACT * min(body.w, body.h) / usual_zoom)
     far, magnified = [*others[0], *heading_marks(belief, theme, count, 7 / camera.sx), *rings, *density], []
     if inset.h:
-        close = magnifier(belief, inset, 2 * usual_zoom)
+        close = magnifier(belief, inset)
         far.insert(
             0, Polygon(close.sees(inset).corners, None, faded(theme.soft_ink, 0.45), name="magnified area")
         )
@@ -55,9 +56,10 @@ def belief_layers(
             Layer(inset, (rim, *scale_bar(inset, style, close.sx))),
         ]
     modes, drawn = len(summary.modes), f"{min(count, summary.particles)} of {summary.particles:,}"
+    area = belief.area(summary.level90)
     shown = (
-        Key("outline", theme.belief_bright, "50% region", _area(belief.area(summary.level50))),
-        Key("outline", theme.belief, "90% region", _area(belief.area(summary.level90))),
+        Key("outline", theme.belief_bright, "50% region", _area(belief.area(summary.level50), area)),
+        Key("outline", theme.belief, "90% region", _area(area, area)),
         *[Key("arrow" if len(summary.mean) > 2 else "", theme.belief_bright, "particles", drawn)]
         * bool(summary.particles),
         *keys,
@@ -81,9 +83,11 @@ def _share(footer: Box, style: Style) -> tuple[Box, Box]:
     return inset, Box(inset.right + 14, footer.y, footer.right - inset.right - 14, footer.h)
 
 
-def _area(square_metres: float) -> str:
-    square_cm = 1e4 * square_metres
-    return f"{square_metres:,.2f} m²" if square_cm >= 1000 else f"{square_cm:.{int(square_cm < 10)}f} cm²"
+def _area(square_metres: float, larger: float) -> str:
+    """In the unit that suits the `larger` one beside it."""
+    scale, unit = next(pair for least, pair in AREA_UNITS.items() if larger >= least)
+    value = square_metres / scale
+    return f"{value:,.{2 if value < 1 else 1 if value < 10 else 0}f} {unit}"
 
 
 def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
@@ -100,8 +104,16 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
 
 def heading_marks(belief: Belief, theme: Theme, count: int, reach: float) -> list[Mark]:
     """That many particles, picked by weight, each as the tip of an arrowhead `reach` long."""
-    if not belief.summary.particles:
-        return []
+    if not belief.summary.particles:  # each mode stands for itself
+        modes = [mode for mode in belief.summary.modes if mode.heading is not None]
+        ticks = [
+            (
+                mode.position,
+                mode.position + 3 * reach * np.array((np.cos(mode.heading or 0), -np.sin(mode.heading or 0))),
+            )
+            for mode in modes
+        ]
+        return [Lines(np.reshape(ticks, (-1, 2, 2)), theme.belief_bright, 1.8, name="headings")]
     # The picks are offset by an irrational share, so that none falls on the tie between two equal weights.
     reached = np.cumsum(belief.particles["weight"], dtype=float)
     picks = belief.particles[
@@ -123,22 +135,32 @@ def mode_marks(belief: Belief, theme: Theme, zoom: float, compact: float) -> tup
         mode for mode in belief.summary.modes if mode.mass >= 0.01 or mode is belief.summary.modes[0]
     ):
         if mode.spread > compact:
-            tags.append(Label(mode.position, f"{percent(mode.mass)}, spread wide", theme.belief_bright, 24))
+            tags += [Label(mode.position, f"{percent(mode.mass)}, spread wide", theme.belief_bright, 24)] * (
+                mode.mass < 0.995
+            )
             continue
         if mode.spread * zoom < 8:
             # Dashed and grey, so that it is not taken for a region.
             dashes = arc(mode.position, 21 / zoom, count=24)[:-1].reshape(-1, 2, 2)
             rings.append(Lines(dashes, theme.soft_ink, 1.2, name="tag"))
-        tags.append(Label(mode.position, percent(mode.mass), theme.belief_bright, 28))
+        if mode.mass < 0.995:
+            tags.append(
+                Label(
+                    mode.position,
+                    percent(mode.mass),
+                    theme.belief_bright,
+                    max(28, min(80, 1.6 * mode.spread * zoom)),
+                )
+            )
     return rings, tags
 
 
-def magnifier(belief: Belief, box: Box, least: float) -> Camera:
-    """A camera on the heaviest mode, `least` units per metre or more. Its zoom moves in steps, so that it
+def magnifier(belief: Belief, box: Box) -> Camera:
+    """A camera on the heaviest mode. Its zoom moves in steps, so that it
     does not shiver."""
     mode = belief.summary.modes[0]
-    span = 1.5 ** np.ceil(np.log(max(0.03, 4 * mode.spread)) / np.log(1.5))
-    return look_at(mode.position, max(least, min(box.w, box.h) / span), box)
+    span = 1.5 ** np.ceil(np.log(max(0.03, 4.2 * mode.spread)) / np.log(1.5))
+    return look_at(mode.position, min(box.w, box.h) / span, box)
 
 
 def density_facts(belief: Belief, point: Point) -> Facts:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from beliefscope.episodes.comparison import check_comparable
-from beliefscope.episodes.contexts import Context
+from beliefscope.episodes.contexts import Context, DecisionContext
 from beliefscope.episodes.recording import Run, check_run, clock
 from beliefscope.episodes.steps import Progress
 from beliefscope.episodes.table import write_csv
@@ -52,7 +52,11 @@ def write_still(scene: Scene, style: Style, path: Path, kind: str) -> None:
 
 
 def draw(
-    context: Context, view: str | None = None, *, size: Size = (720, 840), theme: str = "dark"
+    context: Context | DecisionContext,
+    view: str | None = None,
+    *,
+    size: Size = (720, 840),
+    theme: str = "dark",
 ) -> np.ndarray:
     """One view of one context, as an RGB array (height, width, 3). It knows nothing but that context."""
     style = style_for(pixel_size(size), theme, design=(720, 840))

@@ -6,10 +6,17 @@ from functools import lru_cache
 from typing import Any
 
 from beliefscope.episodes.comparison import LETTERS
-from beliefscope.episodes.contexts import BeliefContext, Context, LatentContext, ObservationContext
+from beliefscope.episodes.contexts import (
+    BeliefContext,
+    Context,
+    DecisionContext,
+    LatentContext,
+    ObservationContext,
+)
 from beliefscope.episodes.recording import Run
 from beliefscope.errors import InputError, suggest
 from beliefscope.render.charts import charts
+from beliefscope.render.decisions import lacks
 from beliefscope.render.header import header, run_line
 from beliefscope.render.layout import LAYERS, ON_THE_MAP, Layout, Slot, arrange
 from beliefscope.render.pane import BODY, PAD, SMALL, pane, swatch, unknown
@@ -18,14 +25,19 @@ from beliefscope.render.style import Style
 from beliefscope.worlds import part
 
 View = Callable[..., Scene]  # of a context, a box, a style and perhaps an aim
-_KINDS = {LatentContext: "latent", ObservationContext: "observation", BeliefContext: "belief"}
+_KINDS = {
+    LatentContext: "latent",
+    ObservationContext: "observation",
+    BeliefContext: "belief",
+    DecisionContext: "decision",
+}
 # Among several runs, a label would not say whose it is, and one heat map would hide another.
 NOT_SHARED = frozenset({*LAYERS["labels"], "heat"})
 # Opaque marks that would cover the run beneath.
 NOT_OVERLAID = frozenset({"floor", "view", "obstacles", "magnified area"})
 
 
-def view_of(context: Context, name: str | None) -> View:
+def view_of(context: Context | DecisionContext, name: str | None) -> View:
     """The named view of a context, or its usual one."""
     if type(context) not in _KINDS:
         raise InputError(f"Expected a context, such as run[0].belief, not a {type(context).__name__}.")
@@ -35,13 +47,16 @@ def view_of(context: Context, name: str | None) -> View:
     }
     if name is not None and name not in views:
         raise InputError(f"A {type(context).__name__} has no view {name!r}. {suggest(name, views)}")
-    if why := missing(context):
+    name = name or next(iter(views))
+    if why := missing(context, name):
         raise InputError(f"There is nothing to draw. {why}.")
-    return views[name or next(iter(views))]
+    return views[name]
 
 
-def missing(context: Context) -> str:
-    """Why a log has nothing in a context, if it has not."""
+def missing(context: Context | DecisionContext, view: str = "search") -> str:
+    """Why a context has nothing to draw, if it has not."""
+    if isinstance(context, DecisionContext):
+        return lacks(view, context)
     if isinstance(context, BeliefContext):
         return (
             f"Invalid belief: {context.problem}"
@@ -53,11 +68,13 @@ def missing(context: Context) -> str:
     return "No observation was logged" * (context.observation is None)
 
 
-def context_of(run: Run, view: str, time: float) -> Context:
+def context_of(run: Run, view: str, time: float) -> Any:
     """What a view is given. The truth moves between decisions; everything else is of the last one."""
     world = part("render", run.scenario.world)
     if view == "truth" or view in world.SOLID_VIEWS:
         return run.latent_at(time)
+    if "decision" in world.VIEWS[view]:
+        return run.decision(run.step_at(time))
     return getattr(run[run.step_at(time)], next(iter(world.VIEWS[view])))
 
 
@@ -91,13 +108,13 @@ def pane_scene(
 ) -> Scene:
     name, box, step = layout.views[slot.pane], slot.box, run[run.step_at(time)]
     kinds, context = part("render", run.scenario.world).VIEWS[name], context_of(run, name, time)
-    if layout.blind and isinstance(context, LatentContext):
+    if layout.blind and isinstance(context, LatentContext | DecisionContext):
         return (
             _remembered(kinds["belief"], step.belief, box, style)
             if "belief" in kinds
             else _blank(name, "Hidden until the episode ends", box, style)
         )
-    if why := missing(context):
+    if why := missing(context, name):
         return _blank(name, why, box, style, alarm=bool(getattr(context, "problem", "")))
     if "both" in kinds and step.belief.belief:
         return _remembered(kinds["both"], context, step.latent, step.belief, box, style)
@@ -196,11 +213,14 @@ def _with_truth(latent: LatentContext, belief: BeliefContext, drawn: Scene, box:
         layers.append(on)
         if on.name in ("map", "inset"):
             layers.append(replace(on, marks=outline(latent, belief, style.theme, on.camera.sx)))
-    return Scene((*drawn.still, _true_pose_key(box, style)), tuple(layers))
+    return Scene(
+        drawn.still,
+        (*layers, _true_pose_key("truth then" if belief.age else "truth", latent.world, box, style)),
+    )
 
 
 @lru_cache(maxsize=32)
-def _true_pose_key(box: Box, style: Style) -> Layer:
-    x, y = box.right - PAD - style.width("truth", SMALL), box.y + 29.5
-    text = Text((x, y), "truth", style.theme.soft_ink, SMALL)
-    return Layer(box, (*swatch("outline", style.theme.truth, x - 26, y), text))
+def _true_pose_key(label: str, world: str, box: Box, style: Style) -> Layer:
+    x, y = box.right - PAD - style.width(label, SMALL), box.y + 29.5
+    text, kind = Text((x, y), label, style.theme.soft_ink, SMALL), part("render", world).TRUE_POSE_SWATCH
+    return Layer(box, (*swatch(kind, style.theme.truth, x - 26, y), text))

@@ -85,7 +85,9 @@ def _checked(kind: str, given: Names, known: Iterable[str] | None = None) -> tup
     names = names if known is None else [name.lower() for name in names]  # a user's own names keep their case
     for name in names:
         if known is not None and name not in known:
-            raise InputError(f"Unknown {kind} {name!r}. {suggest(name, known)}")
+            raise InputError(
+                f"There is no {kind} {name!r}{' in this world' * (kind == 'view')}. {suggest(name, known)}"
+            )
     if len(set(names)) > MAX_PANES:
         raise InputError(f"At most {MAX_PANES} {kind}s fit in a frame, not {len(set(names))}.")
     return tuple(dict.fromkeys(names))

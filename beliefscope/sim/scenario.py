@@ -2,12 +2,13 @@
 
 import copy
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, RootModel
+from pydantic import BeforeValidator, Field, RootModel
 
 from beliefscope.errors import InputError, suggest
 from beliefscope.files import Section, read_yaml, validate
@@ -24,6 +25,46 @@ PolicyInput = Literal["truth", "observation", "belief"]
 
 Particles = Annotated[int, Field(ge=1, le=MAX_PARTICLES)]
 Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+def _plain_settings(section: Any) -> Any:
+    """Other text is left out, since it may be an account's name or a local path, and recordings get
+    shared."""
+    if not isinstance(section, dict):
+        return section or {}
+    values = {key: _as_number(value) for key, value in section.items()}
+    return {
+        key: value
+        for key, value in values.items()
+        if not isinstance(value, str | dict) or value in ("iql", "cql")
+    }
+
+
+def _as_number(value: Any) -> Any:
+    """YAML takes 1e-3 for text."""
+    return (
+        float(value)
+        if isinstance(value, str) and re.fullmatch(r"[-+]?\d+\.?\d*[eE][-+]?\d+", value)
+        else value
+    )
+
+
+# A learner's section. Its keys are checked when it is used.
+Params = Annotated[dict[str, Any], BeforeValidator(_plain_settings)]
+Unset = Annotated[float, Field(ge=0, le=1e9)] | None
+
+
+class Planning(Section):
+    """None leaves it to the world."""
+
+    budget: Annotated[int, Field(ge=2, le=10**8)] | None = None  # model calls for each decision
+    depth: Annotated[int, Field(ge=1, le=1000)] | None = None
+    discount: Chance | None = None
+    exploration: Unset = None
+    action_k: Unset = None  # a node may have k × visits^alpha children
+    action_alpha: Chance | None = None
+    outcome_k: Unset = None
+    outcome_alpha: Chance | None = None
 
 
 class Settings(Section):
@@ -129,6 +170,8 @@ def _read_folder(folder: Path) -> dict[str, Any]:
             missing if len(missing) < len(names) else [" or ".join({names[0]: None for names in layouts})]
         )
         raise InputError(f"{folder}: is not a whole config folder: it has no {', '.join(wanted)}.")
+    extra = [*folder.glob("experiment.yaml")] or [*folder.glob("experiment_*.yaml")]  # PPAGE's learner
+    names = (*names, extra[0].name) if len(extra) == 1 else names
     return {key: value for name in names for key, value in _inherit(folder / name, ()).items()}
 
 

@@ -21,6 +21,7 @@ void main() {
     float slope = length(vec2(dFdx(value), dFdy(value))) + 1e-9;
     vec2 inside = (value - levels) / slope;  // pixels into each region
     vec2 outline = clamp(0.7 * max(unit, 0.7) + 0.5 - abs(inside), 0.0, 1.0);
+    outline *= step(1e-3 * levels, vec2(slope));  // on a plateau, nearness to a level is no edge
     float strength = min(value * gain, 1.0);
 
     vec4 sum = over(vec4(0.0), mix(color.rgb, bright.rgb, 0.35 * strength * strength), 0.8 * sqrt(strength));

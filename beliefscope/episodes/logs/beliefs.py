@@ -52,10 +52,13 @@ def summarised(arrays: dict[str, np.ndarray]) -> WholeBelief:
     particles = arrays["particles"]
     poses = np.zeros((3, len(particles)))
     poses[: particles.shape[1]] = particles.T
+    # Many filters are logged just after resampling, so copies of one particle count as one.
+    copies = np.unique(poses[0] + 1j * (poses[1] + np.pi * poses[2]), return_inverse=True)[1]
+    count = effective_size(np.bincount(copies, weights))
     # The cloud's own size is the only scale that there is. With few particles, a stray one must not be a
     # mode,
     # and the usual smoothing would fit the regions so closely that a calibrated filter looked overconfident.
-    offsets, count = poses[:2] - np.einsum("ij,j", poses[:2], weights)[:, None], effective_size(weights)
+    offsets = poses[:2] - np.einsum("ij,j", poses[:2], weights)[:, None]
     gap = np.sqrt(np.einsum("ij,ij,j", offsets, offsets, weights)) * np.clip(3 * count ** (-1 / 3), 0.1, 0.75)
     smoothing, least = (
         np.clip(1.6 * count ** (-1 / 6), density.BANDWIDTH, 1),
@@ -70,7 +73,9 @@ def summarised(arrays: dict[str, np.ndarray]) -> WholeBelief:
             "covariance": tuple(row[:2] for row in summary.covariance[:2]),
         }
         summary = summary.model_copy(update=flat)
-    return WholeBelief(summary, patches, _kept(particles, weights), Estimates())
+    return WholeBelief(
+        summary.model_copy(update={"effective_size": count}), patches, _kept(particles, weights), Estimates()
+    )
 
 
 def _kept(poses: np.ndarray, weights: np.ndarray) -> np.ndarray:

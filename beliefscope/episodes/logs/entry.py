@@ -142,6 +142,8 @@ def entry_of(
 ) -> Entry:
     if np.ndim(moment := _numbers("time", time)) or not math.isfinite(moment):
         raise InputError(f"time: should be a finite number of seconds, not {time!r}.")
+    if abs(moment) > 1e11:
+        raise InputError(f"time: {time} is too large for seconds. Is it in milliseconds or nanoseconds?")
     entry = Entry(
         float(moment), belief=belief, events=[events] if isinstance(events, str) else list(map(str, events))
     )

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ from beliefscope.errors import InputError, suggest
 
 MAX_STEPS = 10_000  # for a trajectory. The poses of a longer one are kept between its steps.
 TUM = "timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw"
-_AXIS = "{0} pos_{0} position_{0} {0}_pos t{0} p{0} true_{0} {0}_true gt_{0} pose_{0} pose_position_{0}"
+_AXIS = "{0} pos_{0} position_{0} {0}_pos t{0} p{0} true_{0} {0}_true gt_{0} pose_{0} p_rs_r_{0}"
 NAMES = {  # earlier groups win over later ones
     "time": ["time t timestamp time_stamp stamp sec secs seconds", "step frame"],
     "x": [_AXIS.format("x")],
@@ -24,7 +25,7 @@ NAMES = {  # earlier groups win over later ones
     "weight": ["weight w weights probability prob"],
     "log_weight": ["log_weight logweight log_w logw"],
     "particle": ["particle particle_id"],
-    **{part: [f"{part} orientation_{part[1]}"] for part in TUM[4:]},
+    **{part: [f"{part} q_{part[1]} orientation_{part[1]} q_rs_{part[1]} quat_{part[1]}"] for part in TUM[4:]},
 }
 _LENGTHS = {"m": 1, "metres": 1, "meters": 1, "cm": 0.01, "mm": 0.001, "km": 1000}
 UNITS: dict[str, dict[str, float]] = {
@@ -49,6 +50,9 @@ class Table:
 
 def _unit(role: str, name: str) -> tuple[str, str | None]:
     """A column's plain name without its unit, and that unit."""
+    name = re.sub(
+        r"^(field\.)?(pose\.)*(?=position|orientation)|\s*\[\]$", "", name
+    )  # as ROS and EuRoC write them
     stem, _, last = plain(name).rpartition("_")
     return (
         (stem, last)
@@ -92,7 +96,7 @@ def _open(path: Path, chosen: Mapping[str, str]) -> tuple[Sheet, dict[str, int]]
                 if not found
                 else f"has several columns for {role}"
             )
-            among = ", ".join(filter(None, [sheet.names[k] for k in found] or sheet.names))[:200]
+            among = ", ".join(filter(None, [sheet.names[k] for k in found] or sheet.names[:14]))
             raise InputError(f"{path}: {problem} among: {among}. Name the one with --column {role}=NAME.")
     return sheet, {role: found[0] for role, found in places.items() if found}
 
@@ -101,7 +105,7 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
     sheet, places = _open(path, chosen)
     cloud = bool(places.keys() & {"weight", "log_weight", "particle"})
     places.pop("particle", None)
-    others = [k for k, name in enumerate(sheet.names) if name and k not in places.values() and not cloud]
+    others = [k for k, name in enumerate(sheet.names) if name and k not in places.values()]
     read = sheet.read(list(places.values()), others)
     if (bad := ~np.isfinite(read[places["time"]])).any():
         raise InputError(f"{path}: {sheet.where(read[-1][bad][0], places['time'])}: every row needs a time.")
@@ -119,6 +123,10 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
         columns["time"],
         np.transpose([columns[role] for role in ("x", "y", "heading") if role in columns]),
     )
+    if (
+        cloud and len(np.unique(time)) == len(time) > 1
+    ):  # one row for each time: a `w` here is a turn rate, say
+        cloud, others = False, others + [places[role] for role in ("weight", "log_weight") if role in places]
     if cloud:
         return Table(path.name, time, poses, _weights(time, columns), {})
     scalars = {sheet.names[k]: read[k][order] for k in others if k in read and np.isfinite(read[k]).any()}

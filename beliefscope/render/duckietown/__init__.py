@@ -1,9 +1,13 @@
 """Duckietown's views. docs/worlds.md says what each name here is for."""
 
+from functools import partial
+
+from beliefscope.render import decisions
 from beliefscope.render.charts import effective_size, position_error
 from beliefscope.render.duckietown import features, solid
 from beliefscope.render.duckietown.actions import EVENTS, actions
 from beliefscope.render.duckietown.belief import belief_view
+from beliefscope.render.duckietown.ground import beneath_search
 from beliefscope.render.duckietown.observation import observation_view
 from beliefscope.render.duckietown.readings import focus, items, observed, values_at
 from beliefscope.render.duckietown.truth import true_pose, truth_view
@@ -19,8 +23,12 @@ VIEWS = {
     "estimates": {"belief": features.from_belief},
     "camera": {"latent": solid.camera_view},
     "chase": {"latent": solid.chase_view, "both": solid.chase_with_belief},
+    "search": {"decision": partial(decisions.search_view, beneath_search, 0.9)},
+    "values": {"decision": decisions.values_view},
+    "policy": {"decision": decisions.policy_view},
 }
 SOLID_VIEWS = "camera", "chase"
+TRUE_POSE_SWATCH = "outline"
 CLOSE_UP = 1.0  # m across a pane that follows the robot
 
 CHARTS = {"actions": actions, "effective_size": effective_size, "position": position_error}

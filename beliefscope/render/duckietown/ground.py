@@ -51,6 +51,10 @@ def backdrop(town: Town, box: Box, camera: Camera, style: Style, theme: Theme) -
     return tiles, Layer(box, scale_bar(box, style, camera.sx))
 
 
+def beneath_search(context: Any, box: Box, camera: Camera, style: Style) -> tuple[Layer, Layer]:
+    return backdrop(context.map, box, camera, style, muted(style.theme))
+
+
 def ground(town: Town, theme: Theme, seen: Box) -> tuple[Mark, ...]:
     """All of the map that can show in an area."""
     i0, j0, i1, j1 = (int(v // town.tile_size) for v in (seen.x, seen.y, seen.right, seen.bottom))

@@ -1,6 +1,10 @@
 """The gridworld's views. docs/worlds.md says what each name here is for."""
 
+from functools import partial
+
+from beliefscope.render import decisions
 from beliefscope.render.gridworld.charts import EVENTS, distance, entropy, region
+from beliefscope.render.gridworld.marks import beneath_search
 from beliefscope.render.gridworld.readings import focus, items, observed, values_at
 from beliefscope.render.gridworld.views import belief_view, observation_view, true_pose, truth_view
 
@@ -10,8 +14,11 @@ VIEWS = {
     "truth": {"latent": truth_view},
     "observation": {"observation": observation_view},
     "belief": {"belief": belief_view},
+    "search": {"decision": partial(decisions.search_view, beneath_search, 8)},
+    "values": {"decision": decisions.values_view},
 }
 SOLID_VIEWS = ()
+TRUE_POSE_SWATCH = "outline"
 CLOSE_UP = 11.0  # cells
 
 CHARTS = {"nearest_opponent": distance, "region90": region, "entropy": entropy}

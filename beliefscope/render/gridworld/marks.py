@@ -86,6 +86,10 @@ def backdrop(board: Board, box: Box, camera: Camera, style: Style, quiet: bool) 
     return Layer(box, tuple(marks), camera), Layer(box, tuple(texts))
 
 
+def beneath_search(context: Any, box: Box, camera: Camera, style: Style) -> tuple[Layer, Layer]:
+    return backdrop(context.map, box, camera, style, False)
+
+
 class Token(NamedTuple):
     name: str
     cell: Cell

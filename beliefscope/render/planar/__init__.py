@@ -12,6 +12,7 @@ VIEWS = {
     "belief": {"belief": belief_view},
 }
 SOLID_VIEWS = ()
+TRUE_POSE_SWATCH = "ring"
 CLOSE_UP = 5.0  # m
 
 CHARTS = {"position": position_error, "effective_size": effective_size, "surprise": None}

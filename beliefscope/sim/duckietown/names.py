@@ -3,6 +3,23 @@
 from typing import Literal, get_args
 
 ACTIONS = ("fast_left", "fast_straight", "fast_right", "slow_left", "slow_straight", "slow_right", "brake")
+BRAKE = 6
+SPEED_GAIN, TURN_GAIN = (
+    0.6,
+    3.75,
+)  # the motors' steady speed per unit of v, and turn rate per wheel difference
+
+# The variables of a table's index, and the bins of each.
+INDEX = {
+    "offset": ("far left", "left", "centred", "right", "far right"),
+    "heading": ("far left", "left", "aligned", "right", "far right"),  # plus the offset
+    "speed": ("stopped", "slow", "fast"),
+    "road": ("straight", "bends left", "bends right"),
+    "stop": ("none", "far", "near", "close"),
+    "served": ("no", "yes"),
+    "duck": ("none", "beside, far", "beside, near", "crossing, far", "crossing, near"),
+}
+TABLE_SHAPE = (*map(len, INDEX.values()), len(ACTIONS))
 
 EVENTS = (
     "collision_duck",

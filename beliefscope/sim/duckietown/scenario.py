@@ -21,7 +21,8 @@ from beliefscope.sim.duckietown.maps import (
     find_map,
     load_map,
 )
-from beliefscope.sim.scenario import Chance, Particles, PolicyInput
+from beliefscope.sim.duckietown.names import INDEX
+from beliefscope.sim.scenario import Chance, Params, Particles, Planning, PolicyInput
 
 Map = Town
 FOLDER = ("config.yaml",)
@@ -170,6 +171,14 @@ class Kidnap(Section):
 class Agent(Section):
     policy: str | None = None  # built in: a file never names code to run
     input: PolicyInput = "truth"
+    slice: tuple[str, str] = ("offset", "heading")  # the variables over which the policy view shows a table
+
+    @field_validator("slice")
+    @classmethod
+    def _two_variables(cls, names: tuple[str, str]) -> tuple[str, str]:
+        if len(set(names) & set(INDEX)) < 2:
+            raise ValueError(f"should be two of {', '.join(INDEX)}.")
+        return names
 
 
 class Filter(Section):
@@ -224,16 +233,17 @@ class Settings(generic.Settings):
     sensors: Sensors = Field(default_factory=Sensors)
     kidnap: Kidnap = Field(default_factory=Kidnap)
     filter: Filter = Field(default_factory=Filter)
+    planner: Planning = Field(default_factory=Planning)
     evaluation: Evaluation = Field(default_factory=Evaluation)
     stage: Unused = None
-    q_learning: Unused = None
-    sarsa: Unused = None
-    dqn: Unused = None
-    sac: Unused = None
-    td3: Unused = None
-    lane_teacher: Unused = None
+    q_learning: Params = Field(default_factory=dict)
+    sarsa: Params = Field(default_factory=dict)
+    dqn: Params = Field(default_factory=dict)
+    sac: Params = Field(default_factory=dict)
+    td3: Params = Field(default_factory=dict)
+    lane_teacher: Params = Field(default_factory=dict)
     transition_model: Unused = None
-    training: Unused = None
+    training: Params = Field(default_factory=dict)
     wandb: Unused = None
 
     @model_validator(mode="after")

@@ -20,7 +20,7 @@ NO_LANE = -30.0
 
 
 @kernel
-def _sight(
+def sight(
     model: Model, robot: Record, movers: np.ndarray, fx: float, fz: float, k: int
 ) -> tuple[float, float, float]:
     """Object k's range from the camera and its position (ahead, left). The range is -1 if it is unseen."""
@@ -44,7 +44,7 @@ def _look(model: Model, state: States, sights: np.ndarray) -> tuple[bool, float,
     robot = state.robots[0]
     fx, fz = forward(robot["heading"])
     for k in range(len(sights)):
-        sights[k, 0], sights[k, 1], sights[k, 2] = _sight(model, robot, state.movers[0], fx, fz, k)
+        sights[k, 0], sights[k, 1], sights[k, 2] = sight(model, robot, state.movers[0], fx, fz, k)
     on_road, dist, angle, _, _ = lane_pose(model, robot["x"], robot["z"], fx, fz)
     return on_road, dist, angle
 
@@ -121,14 +121,14 @@ def _log_detections(
     """
     rules, total = model.rules[0], 0.0
     for k in range(len(model.things)):
-        if model.things[k]["label"] >= 0 and _sight(model, robot, movers, fx, fz, k)[0] >= 0:
+        if model.things[k]["label"] >= 0 and sight(model, robot, movers, fx, fz, k)[0] >= 0:
             total += math.log(rules["miss"])
     clutter, peak = _detector(rules)
     for n in range(2, len(seen)):
         density = clutter
         for k in range(len(model.things)):
             if model.things[k]["label"] == seen[n, 0]:
-                distance, ahead, left = _sight(model, robot, movers, fx, fz, k)
+                distance, ahead, left = sight(model, robot, movers, fx, fz, k)
                 if distance >= 0:
                     off_bearing = _log_gauss(
                         wrap(seen[n, 2] - math.atan2(left, ahead)), rules["bearing_noise"]

@@ -123,8 +123,16 @@ class Filter(Section):
     resample_below: Chance = 0.5
 
 
+class Algorithm(_Theirs):
+    name: str = "iql"
+    params: generic.Params = Field(default_factory=dict)
+
+
+class Experiment(_Theirs):
+    algorithm: Algorithm = Field(default_factory=Algorithm)
+
+
 class Settings(generic.Settings):
-    ignored = ("experiment",)
     world: Literal["gridworld"] = "gridworld"
     env: Env
     agents: Agents
@@ -133,6 +141,8 @@ class Settings(generic.Settings):
     actions: Actions
     agent: Agent = Field(default_factory=Agent)
     filter: Filter = Field(default_factory=Filter)
+    planner: generic.Planning = Field(default_factory=generic.Planning)
+    experiment: Experiment = Field(default_factory=Experiment)
 
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":

@@ -1,0 +1,1 @@
+"""Tree search. It is written once, and each world binds it to its own transition."""

@@ -1,0 +1,70 @@
+"""A driving policy that is a table of action values."""
+
+from typing import Any
+
+import numpy as np
+
+from beliefscope.agents.decision import Decision, Reasons, Slice
+from beliefscope.agents.weights import Weights, options
+from beliefscope.errors import InputError
+from beliefscope.sim.duckietown.names import ACTIONS, INDEX, TABLE_SHAPE
+from beliefscope.sim.scenario import Scenario
+
+
+def allowed_actions(scenario: Scenario, section: str | None = None) -> list[int]:
+    settings = scenario.settings
+    section = section or ("sarsa" if settings.algorithm == "sarsa" else "q_learning")
+    allowed = getattr(settings, section).get("allowed_actions", range(len(ACTIONS)))
+    if not (
+        isinstance(allowed, range | list | tuple) and allowed and set(allowed) <= set(range(len(ACTIONS)))
+    ):
+        raise InputError(
+            f"{scenario.name}: {section}.allowed_actions: should list some of the numbers 0 to 6."
+        )
+    return sorted(set(map(int, allowed)))
+
+
+def table_of(weights: Weights) -> np.ndarray:
+    values = weights.arrays.get("values", np.empty(0))
+    if weights.kind != "table" or values.shape != TABLE_SHAPE or values.dtype.kind not in "fiu":
+        raise InputError(
+            f"{weights.name}: a driving table holds numbers in the shape {TABLE_SHAPE}, not {values.shape}."
+        )
+    if not np.isfinite(values).all():
+        raise InputError(f"{weights.name}: holds values that are not finite.")
+    return np.array(values, float)
+
+
+class Table:
+    """Greedy over the scenario's allowed actions. A tie goes to the lowest number."""
+
+    def __init__(self, weights: Weights, scenario: Scenario) -> None:
+        self._allowed = allowed_actions(scenario)
+        self._values, self._names = table_of(weights)[..., self._allowed], np.array(ACTIONS)[self._allowed]
+        self._axes = [list(INDEX).index(name) for name in scenario.settings.agent.slice]
+
+    def __call__(self, percept: Any) -> Decision:
+        values = self._values[percept.index]
+        best = int(values.argmax())
+        reasons = (
+            Reasons(options=options(self._names, values, best), slice=self._slice(percept.index))
+            if percept.explain
+            else None
+        )
+        return Decision(self._allowed[best], reasons)
+
+    def _slice(self, index: tuple[int, ...]) -> Slice:
+        (across, down), variables = self._axes, list(INDEX.items())
+        rest = [k for k in range(len(index)) if k not in self._axes]
+        cells = self._values.transpose(*rest, down, across, -1)[tuple(index[k] for k in rest)]
+        return Slice(
+            across=variables[across][0],
+            down=variables[down][0],
+            columns=variables[across][1],
+            rows=variables[down][1],
+            fixed={variables[k][0]: variables[k][1][index[k]] for k in rest},
+            here=(index[down], index[across]),
+            actions=self._names[cells.argmax(axis=2)].tolist(),
+            values=cells.max(axis=2).tolist(),
+            ties=(cells == cells.max(axis=2, keepdims=True)).sum(axis=2).tolist(),
+        )

@@ -1,0 +1,107 @@
+"""What the commands share: their options, and how they show progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from beliefscope.errors import InputError
+
+SOURCE_HELP = "A recording, a scenario file, a config folder or a bundled scenario's name."
+
+
+def option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+Source = Annotated[str, typer.Argument(help=SOURCE_HELP, show_default=False)]
+SOURCES = typer.Argument(help=f"{SOURCE_HELP} Several are compared.", metavar="SOURCE...", show_default=False)
+Output = Annotated[Path, option("--output", "-o", help="The file to write.")]
+Force = Annotated[bool, option("--force", help="Replace the file if it exists.")]
+Policy = Annotated[
+    str | None, option(help="A built-in policy or planner, a weights file, or module:callable.")
+]
+PolicyInput = Annotated[str | None, option(help="What the policy is fed: truth, observation or belief.")]
+Agent = Annotated[str | None, option(help="On a grid, whose view and belief to show, such as prey_1.")]
+Seed = Annotated[int | None, option(help="The same seed gives the same episode.")]
+Steps = Annotated[int | None, option(help="The time limit, in decisions.")]
+Particles = Annotated[int | None, option(help="How many the filter uses.")]
+Set = Annotated[
+    list[str] | None, option("--set", metavar="SECTION.KEY=VALUE", help="Change a setting. Repeatable.")
+]
+Views = Annotated[
+    str | None,
+    option(
+        metavar="A,B,C",
+        help="truth, observation, belief and charts, which are the default; search and values; "
+        "and for driving, features, estimates, camera, chase and policy.",
+    ),
+]
+Charts = Annotated[str | None, option(metavar="A,B,C", help="What to chart: any column of the CSV.")]
+Hide = Annotated[
+    str | None,
+    option(
+        metavar="A,B,C", help="Any of trail, 'field of view', density, particles, 'true pose' and labels."
+    ),
+]
+Overlay = Annotated[bool, option("--overlay", help="Draw several runs in the same panes.")]
+Theme = Annotated[str | None, option(help="dark or light.")]
+Cluster = Annotated[
+    str | None, option(metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
+]
+Json = Annotated[bool, option("--json", help="Print only JSON.")]
+
+
+def pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:
+    for text in given or ():
+        key, equals, value = text.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{flag} {text}: write it as {form}.")
+        yield key.strip(), value
+
+
+def from_yaml(where: str, text: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError):
+        raise InputError(f"{where}: the value is not valid YAML. A list looks like [1, 2].") from None
+
+
+def simulation_options(changes: list[str] | None, *values: Any) -> dict[str, Any]:
+    """The simulation options that were given."""
+    overrides = {
+        key: from_yaml(f"--set {key}={text}", text)
+        for key, text in pairs("--set", changes, "section.key=value")
+    }
+    names = "policy", "policy_input", "agent", "seed", "steps", "particles", "overrides"
+    return {
+        name: value
+        for name, value in zip(names, (*values, overrides or None), strict=True)
+        if value is not None
+    }
+
+
+@contextmanager
+def progress_bar(task: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error. It appears with the first report, and only on a terminal."""
+    from rich import console, progress
+
+    errors = console.Console(stderr=True)
+    bar = progress.Progress(
+        console=errors, transient=True, refresh_per_second=4, disable=not errors.is_terminal
+    )
+    job = bar.add_task(task)
+
+    def report(done: int, total: int) -> None:
+        bar.update(job, completed=done, total=total)
+        bar.start()
+
+    try:
+        yield report
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,182 @@
+"""The commands that play many episodes. Each imports what it needs when it runs."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from beliefscope.app.options import (
+    Agent,
+    Cluster,
+    Force,
+    Json,
+    Particles,
+    Policy,
+    PolicyInput,
+    Seed,
+    Set,
+    Source,
+    Steps,
+    Theme,
+    from_yaml,
+    option,
+    pairs,
+    progress_bar,
+    simulation_options,
+)
+
+FigureFile = Annotated[Path | None, option("--output", "-o", help="Draw the figure: .png, .svg or .pdf.")]
+
+
+def calibrate(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            help="A scenario, or recordings to score as they are.", metavar="SOURCE...", show_default=False
+        ),
+    ],
+    episodes: Annotated[
+        int | None, option(help="How many to simulate, from --seed on; by default 50.")
+    ] = None,
+    output: FigureFile = None,
+    theme: Theme = None,
+    policy: Policy = None,
+    policy_input: PolicyInput = None,
+    agent: Agent = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    changes: Set = None,
+    cluster: Cluster = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Check that a belief's regions hold the truth as often as they claim to."""
+    from beliefscope.app import report
+    from beliefscope.episodes.calibration import calibrate
+    from beliefscope.render.calibration import calibration_figure
+    from beliefscope.render.export import Figure
+
+    figure = output and Figure(output, theme or "dark", force)
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles)
+    with redirect_stdout(sys.stderr), progress_bar("Calibrating") as progress:
+        result = calibrate(sources, episodes=episodes, cluster=cluster, progress=progress, **options)
+    print(json.dumps(result.describe(), indent=2) if as_json else report.calibration(result))
+    _draw(figure, partial(calibration_figure, result), output)
+
+
+def evaluate(
+    source: Source,
+    policy: Annotated[
+        list[str] | None,
+        option(
+            help="A built-in policy or planner, a weights file, or module:callable. Repeat it to compare."
+        ),
+    ] = None,
+    episodes: Annotated[
+        int | None, option(help="By default as the scenario's evaluation section says, or 30.")
+    ] = None,
+    sweep: Annotated[
+        str | None, option(metavar="SECTION.KEY=A,B,C", help="Repeat it over a setting.")
+    ] = None,
+    output: FigureFile = None,
+    failures: Annotated[
+        Path | None, option(metavar="FOLDER", help="Record the episodes that did not succeed.")
+    ] = None,
+    theme: Theme = None,
+    policy_input: PolicyInput = None,
+    agent: Agent = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    changes: Set = None,
+    cluster: Cluster = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Play policies on the same seeds, and compare how they do and what they cost."""
+    from beliefscope.app import report
+    from beliefscope.episodes.evaluation import evaluate
+    from beliefscope.render.export import Figure
+    from beliefscope.render.figures import evaluation_figure
+
+    figure = output and Figure(output, theme or "dark", force)
+    swept = {
+        key: from_yaml(f"--sweep {sweep}", f"[{text}]")
+        for key, text in pairs("--sweep", [sweep] if sweep else [], "section.key=a,b,c")
+    }
+    options = simulation_options(changes, None, policy_input, agent, seed, steps, particles)
+    with redirect_stdout(sys.stderr), progress_bar("Evaluating") as progress:
+        result = evaluate(
+            source,
+            policy,
+            episodes=episodes,
+            sweep=swept,
+            failures=failures,
+            cluster=cluster,
+            force=force,
+            progress=progress,
+            **options,
+        )
+    print(json.dumps(result.describe(), indent=2) if as_json else report.evaluation(result))
+    _draw(figure, partial(evaluation_figure, result), output)
+
+
+def train(
+    source: Source,
+    output: Annotated[
+        Path, option("--output", "-o", help="A .npy file for a driving table; otherwise .npz.")
+    ],
+    learner: Annotated[
+        str | None,
+        option(help="Driving: q_learning, sarsa, dqn, a2c, sac, td3. Grid: iql, cql, mixed, dqn, a2c."),
+    ] = None,
+    episodes: Annotated[int | None, option(help="By default as the scenario says.")] = None,
+    total_steps: Annotated[int | None, option(help="For a neural learner.")] = None,
+    teacher: Annotated[
+        bool | None, option("--teacher/--no-teacher", help="Whether a driving table is taught at first.")
+    ] = None,
+    curve: Annotated[Path | None, option(help="Draw the learning curve: .png, .svg or .pdf.")] = None,
+    theme: Theme = None,
+    agent: Agent = None,
+    seed: Seed = None,
+    changes: Set = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Learn a policy, which --policy then loads."""
+    from beliefscope.app import report
+    from beliefscope.learning.training import train
+    from beliefscope.render.export import Figure
+    from beliefscope.render.figures import training_figure
+
+    figure = curve and Figure(curve, theme or "dark", force)
+    options = simulation_options(changes, None, None, agent, seed, None, None)
+    with progress_bar("Training") as progress:
+        result = train(
+            source,
+            output,
+            learner=learner,
+            episodes=episodes,
+            total_steps=total_steps,
+            teacher=teacher,
+            force=force,
+            progress=progress,
+            **options,
+        )
+    print(
+        json.dumps({"policy": str(output), **result.describe()}, indent=2)
+        if as_json
+        else report.training(result, output)
+    )
+    _draw(figure, partial(training_figure, result), curve)
+
+
+def _draw(figure: Any, build: Any, path: Path | None) -> None:
+    if figure:
+        figure.write(build)
+        print(f"Wrote {path}", file=sys.stderr)

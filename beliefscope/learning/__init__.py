@@ -1,0 +1,1 @@
+"""Training policies: tables in Numba, and networks through Stable-Baselines3."""
