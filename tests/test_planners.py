@@ -4,7 +4,7 @@ from helpers import street, thing
 
 import beliefscope
 from beliefscope import InputError
-from beliefscope.agents.planners.search import KNOBS, MEMBER, NODE, Tree, search
+from beliefscope.agents.planners.search import KNOBS, MEMBER, NODE, OVER, Tree, search
 from beliefscope.jit import entry, kernel
 from beliefscope.sim.random import uniform
 
@@ -21,7 +21,7 @@ def copy(pool, to, source):
 @kernel
 def step(model, pool, i, action, key):
     model[0] += 1
-    return (-1.0, False) if action[0] == LISTEN else (-100.0 if action[0] == pool[i] else 10.0, True)
+    return (-1.0, 0) if action[0] == LISTEN else (-100.0 if action[0] == pool[i] else 10.0, OVER)
 
 
 @kernel
@@ -107,6 +107,7 @@ def test_a_decision_records_its_cost_and_reasons_and_recording_changes_nothing(s
     for k, each in enumerate(decisions):
         (chosen,) = (option for option in each.reasons.options if option.chosen)
         assert 0 < each.calls <= 2000 and each.seconds > 0 and each.reasons.rollouts
+        assert not any(each.reasons.failed)  # running out of time is no loss
         assert chosen.visits == max(option.visits for option in each.reasons.options)
         assert policy == "mcts-dpw" or chosen.name == run[k + 1].row.action_name
     assert np.nanmin(run.columns["simulations"]) > 50

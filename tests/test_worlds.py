@@ -118,9 +118,9 @@ def test_changing_the_truth_changes_no_pixel_of_the_other_views(run):
 
 def test_it_goes_into_every_export(run, tmp_path):
     views = [*part("render", run.scenario.world).VIEWS, "charts"]
-    for kind in ("mp4", "webm", "gif", "png"):
+    for n, kind in enumerate(("mp4", "webm", "gif", "png")):
         with av.open(
-            beliefscope.export(run, tmp_path / f"a.{kind}", size=(640, 360), fps=4, views=views)
+            beliefscope.export(run, tmp_path / f"a.{kind}", size=(640, 360), fps=4, views=views[n % 2 :: 2])
         ) as file:
             assert next(file.decode(video=0)).to_ndarray(format="gray").std() > 10
     for kind in ("svg", "pdf"):

@@ -187,9 +187,10 @@ def evaluate(
     """Play a policy, or each of a list, on the same seeds.
 
     Options, besides those of `run`:
-        episodes: by default, as the scenario's `evaluation` section says, and so are the seeds unless `seed`
-        is given sweep: {"section.key": values}, to repeat it over one setting failures: a folder in which to
-        record the episodes that did not succeed cluster: a Dask scheduler's address
+        episodes: by default as the scenario's `evaluation` section says, as are the seeds without `seed`
+        sweep: {"section.key": values}, to repeat it over one setting
+        failures: a folder in which to record the episodes that did not succeed
+        cluster: a Dask scheduler's address
     """
     policies = list(policies) if isinstance(policies, list | tuple) else [policies]
     policies = [read_weights(Path(each)) if is_weights(each) else each for each in policies] or [None]

@@ -123,9 +123,7 @@ def _split(columns: Columns) -> Iterator[Finding]:
     for start, end in stretches(
         (columns["modes"] > 1) & (columns["mode_mass"] < LEADING), 2 * SEVERAL, gap=2
     ):
-        modes, mass = (
-            np.nanmedian(columns[name][start : end + 1]) for name in ("modes", "mode_mass", "heading_error")
-        )
+        modes, mass = (np.nanmedian(columns[name][start : end + 1]) for name in ("modes", "mode_mass"))
         evidence = (
             f"For {end - start + 1} steps it had about {modes:.0f} modes, the heaviest with {mass:.0%}."
         )

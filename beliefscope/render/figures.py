@@ -23,7 +23,9 @@ def _page(style: Style, name: str, note: str) -> tuple[Layer, Box]:
 
 def training_figure(training: Any, style: Style) -> Scene:
     theme, (ends, means) = style.theme, training.curve()
-    note = f"{training.episodes:,} episodes and {training.steps:,} steps, with exploration"
+    note = (
+        f"{training.episodes:,} episodes and {training.steps:,} steps, including any exploration and teaching"
+    )
     heading, box = _page(style, f"{training.learner} on {training.name}", note)
     low, high = (
         min([0, *(min(each, default=0) for each in means.values())]),
@@ -53,18 +55,13 @@ def evaluation_figure(evaluation: "Evaluation", style: Style) -> Scene:
     heading, box = _page(style, f"Returns on {evaluation.name}", note)
     labels = [style.shorten(evaluation.label(result), 0.24 * box.w, BODY) for result in results]
     left = box.x + 2 * PAD + max(style.width(label, BODY) for label in labels)
-    plot, returns = (
-        Box(left + 10, box.y + PAD, box.right - 320 - left, box.h - PAD - 44),
-        np.concatenate([r.returns for r in results]),
-    )
-    low, high = (
-        (returns.min() - 0.5, returns.max() + 0.5)
-        if np.ptp(returns) < 1e-9
-        else (returns.min(), returns.max())
-    )
+    plot = Box(left + 10, box.y + PAD, box.right - 320 - left, box.h - PAD - 44)
+    shown = np.concatenate([[*r.returns, *(r.describe()["return_interval"] or ())] for r in results])
+    margin = 0.5 * (np.ptp(shown) < 1e-9)
+    low, high = shown.min() - margin, shown.max() + margin
 
     def across(value: Any) -> Any:
-        return plot.x + plot.w * (np.clip(value, low, high) - low) / (high - low)
+        return plot.x + plot.w * (value - low) / (high - low)
 
     marks: list[Mark] = [card(box, style)]
     for value, text in round_ticks(low, high, 4):

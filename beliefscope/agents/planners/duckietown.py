@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefscope.agents.planners.planner import Binding
-from beliefscope.agents.planners.search import search
+from beliefscope.agents.planners.search import OVER, TIME_UP, search
 from beliefscope.belief.duckietown import assumptions
 from beliefscope.jit import entry, kernel
 from beliefscope.sim.duckietown import names, sensors
@@ -45,10 +45,12 @@ def _copy(pool: Pool, to: int, source: int) -> None:
 
 
 @kernel
-def _step(setup: Setup, pool: Pool, i: int, action: np.ndarray, key: int) -> tuple[float, bool]:
+def _step(setup: Setup, pool: Pool, i: int, action: np.ndarray, key: int) -> tuple[float, int]:
     out = pool.outcomes[i]
     transition(setup.model, pool.robots[i], pool.movers[i], action, (setup.no_tape, key), setup.no_path, out)
-    return out["reward"][-1], out["events"] & (names.TERMINAL | names.TIMEOUT) != 0
+    return out["reward"][-1], OVER if out["events"] & names.TERMINAL else TIME_UP * (
+        out["events"] & names.TIMEOUT != 0
+    )
 
 
 @kernel

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefscope.agents.planners.planner import Binding
-from beliefscope.agents.planners.search import search
+from beliefscope.agents.planners.search import OVER, TIME_UP, search
 from beliefscope.errors import InputError
 from beliefscope.jit import entry, kernel
-from beliefscope.sim.gridworld.model import AGENT, CLOCK, NO_PATH, NO_TERMS, States
+from beliefscope.sim.gridworld.model import AGENT, CLOCK, NO_PATH, NO_TERMS, TERMINATED, States
 from beliefscope.sim.gridworld.paths import PURPOSE, apart, best_moves, neighbours
 from beliefscope.sim.gridworld.transition import transition
 from beliefscope.sim.gridworld.world import World
@@ -73,7 +73,7 @@ def _habit(setup: Setup, agents: np.ndarray, k: int, reach: int, key: int) -> in
 
 
 @kernel
-def _step(setup: Setup, pool: Pool, i: int, action: np.ndarray, key: int) -> tuple[float, bool]:
+def _step(setup: Setup, pool: Pool, i: int, action: np.ndarray, key: int) -> tuple[float, int]:
     for k in range(len(setup.actions)):
         setup.actions[k] = (
             int(action[0])
@@ -82,7 +82,8 @@ def _step(setup: Setup, pool: Pool, i: int, action: np.ndarray, key: int) -> tup
         )
     state, notes = (pool.clocks[i], pool.agents[i], setup.obstacle_at), (setup.no_path, setup.no_terms)
     transition(setup.rules[0], setup.roster, state, setup.actions, setup.rewards, notes)
-    return setup.rewards[setup.me], pool.clocks[i]["ending"] != 0
+    ending = pool.clocks[i]["ending"]
+    return setup.rewards[setup.me], OVER if ending & TERMINATED else TIME_UP * (ending != 0)
 
 
 @kernel

@@ -4,7 +4,7 @@ Nodes alternate: a *position* has *choices*, and a choice has the positions that
 its states in a pool, and gives the search these kernels:
 
     copy(pool, to, source)
-    step(model, pool, i, action, key) -> reward, ended   one model call, in place
+    step(model, pool, i, action, key) -> reward, ended   one model call, in place; 0, TIME_UP or OVER
     guide(model, pool, i, key, action)                   the default policy
     propose(model, pool, i, n, key, action)              a position's nth choice
     sense(model, pool, i, key, seen); fit(model, pool, i, seen) -> log likelihood
@@ -20,6 +20,7 @@ from beliefscope.jit import driver, kernel
 from beliefscope.sim.random import fold, uniform
 from beliefscope.sim.records import Record
 
+TIME_UP, OVER = 1, 2
 KNOBS = np.dtype(
     [(name, "i8") for name in ("budget", "depth", "roots", "actions", "observed")]
     + [
@@ -45,9 +46,8 @@ class Tree(NamedTuple):
     members: np.ndarray  # MEMBER
     seen: np.ndarray  # for each position, its observation
     trail: np.ndarray  # (depth, 2): the choices and rewards on the way down
-    rollouts: (
-        np.ndarray
-    )  # (kept, depth + 2, 2): the last few. Row 0 is the length and the last reward if it ended.
+    # (kept, depth + 2, 2): the last few. Row 0 is the length, and the last reward if it was OVER.
+    rollouts: np.ndarray
     counts: np.ndarray  # nodes, pool slots, calls, simulations, deepest
 
 
@@ -156,18 +156,13 @@ def search(
 
         path, action = tree.rollouts[counts[3] % len(tree.rollouts)], nodes[len(nodes) - 1]["action"]
         copy(pool, 0, slot)
-        value, weight, length, reward, ended = (
-            0.0,
-            1.0,
-            1,
-            members[slot]["reward"],
-            members[slot]["ended"] != 0,
-        )
+        value, weight, length = 0.0, 1.0, 1
+        reward, ended = members[slot]["reward"], members[slot]["ended"]
         path[1, 0], path[1, 1] = place(model, pool, 0)
         while not ended and depth + length <= knobs["depth"]:
             guide(model, pool, 0, fold(luck, -2 * length), action)
             reward, ended = step(model, pool, 0, action, fold(luck, -2 * length - 1))
             value, weight, length = value + weight * reward, weight * knobs["discount"], length + 1
             path[length, 0], path[length, 1] = place(model, pool, 0)
-        path[0, 0], path[0, 1], counts[2] = length, reward * ended, counts[2] + length - 1
+        path[0, 0], path[0, 1], counts[2] = length, reward * (ended == OVER), counts[2] + length - 1
         _back_up(tree, depth, value, knobs["discount"])
