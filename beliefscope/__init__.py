@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from beliefscope.errors import InputError, SetupError
 
 if TYPE_CHECKING:
-    from beliefscope.agents.decision import Decision
+    from beliefscope.agents.decision import Cost, Decision, Option, Reasons
     from beliefscope.episodes.branching import branch
     from beliefscope.episodes.calibration import calibrate
     from beliefscope.episodes.comparison import differences
@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from beliefscope.episodes.logs.importing import import_files
     from beliefscope.episodes.logs.recorder import Recorder
     from beliefscope.episodes.recording import load
+    from beliefscope.episodes.review import history, reevaluate, what_if
     from beliefscope.learning.training import train
     from beliefscope.render.export import draw, export
 
 __all__ = [
+    "Cost",
     "Decision",
     "InputError",
+    "Option",
+    "Reasons",
     "Recorder",
     "SetupError",
     "branch",
@@ -29,10 +33,13 @@ __all__ = [
     "draw",
     "evaluate",
     "export",
+    "history",
     "import_files",
     "load",
+    "reevaluate",
     "run",
     "train",
+    "what_if",
 ]
 
 # Imported on first use, so that `import beliefscope` loads neither Numba, Qt nor OpenGL.
@@ -43,7 +50,8 @@ _HOMES = {
     "differences": "episodes.comparison",
     "Recorder": "episodes.logs.recorder",
     "import_files": "episodes.logs.importing",
-    "Decision": "agents.decision",
+    **dict.fromkeys(("Cost", "Decision", "Option", "Reasons"), "agents.decision"),
+    **dict.fromkeys(("history", "reevaluate", "what_if"), "episodes.review"),
     "evaluate": "episodes.evaluation",
     "train": "learning.training",
     "load": "episodes.recording",

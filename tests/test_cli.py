@@ -163,3 +163,11 @@ def test_info_finds_what_the_model_offers(cli):
     assert len(facts["discrete_actions"]) == 7 and len(facts["observability"]) == 15
     assert facts["random_transitions"] > 0.9
     assert json.loads(cli("info predator-prey --json").stdout)["random_transitions"] == 0
+
+
+def test_decisions_lists_rulings_and_branches_where_they_would_change(cli, tmp_path):
+    cli("run blind-corner --policy hasty --supervise --seed 3 --steps 70 --particles 500 -o a.mcap")
+    assert len(cli("decisions a.mcap").stdout.splitlines()) == 71
+    changed = json.loads(cli("decisions a.mcap --threshold 0 --margin 0 --branch b.mcap --json").stdout)
+    runs = (beliefscope.load(tmp_path / name) for name in ("a.mcap", "b.mcap"))
+    assert beliefscope.differences(*runs)[0].step == changed["decisions"][0]["step"] + 1

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from beliefscope.errors import InputError
 from beliefscope.files import Data
 
 Point = tuple[float, float]
@@ -55,3 +56,13 @@ class Decision(NamedTuple):
     action: Any
     reasons: Reasons | None = None
     cost: Cost | None = None
+
+
+def decision_of(choice: Any) -> Decision:
+    """What a policy returned, checked."""
+    decision = choice if isinstance(choice, Decision) else Decision(choice)
+    if not (isinstance(decision.reasons, Reasons | None) and isinstance(decision.cost, Cost | None)):
+        raise InputError(
+            "A Decision takes an action, then a beliefscope.Reasons and a beliefscope.Cost, or None."
+        )
+    return decision

@@ -64,8 +64,8 @@ class Teacher:
     DWELL = 0.4  # s more at a stop, since an estimated speed may be wrong about having stopped
     WARY_WITHIN = 0.55  # m from a duck that may yet cross
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._settings = scenario.settings
+    def __init__(self, scenario: Scenario, minds_ducks: bool = True) -> None:
+        self._settings, self._minds_ducks = scenario.settings, minds_ducks
         self._odometer = self._owed = self._waited = 0.0
         self._bends: deque[tuple[float, float]] = deque()  # (odometer reading at which it starts, curvature)
 
@@ -75,13 +75,13 @@ class Teacher:
             zip((name for name, _, _ in FEATURES), percept.projection.quantities, strict=True)
         )
         curvature = self._curvature(raw.v, seen["kappa"])
-        if raw.duck >= 3 or self._must_stop(raw):
+        if (raw.duck >= 3 and self._minds_ducks) or self._must_stop(raw):
             return (0.0, 0.0) if self._settings.continuous else BRAKE
 
         correction = self.HEADING_GAIN * raw.phi + self.OFFSET_GAIN * raw.d
         full_lock = TURN_GAIN * actions.wheel_base * actions.w0
         near = seen["duck_crossing_available"] and abs(seen["duck_lateral"]) < self.WARY_WITHIN
-        wary = near and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
+        wary = self._minds_ducks and near and 0 < seen["duck_longitudinal"] < self.WARY_WITHIN
         too_tight = abs(curvature) * SPEED_GAIN * actions.v_fast > 1.2 * full_lock
         slow = wary or too_tight or abs(correction) > 0.7 * full_lock
         v = actions.v_slow if slow else actions.v_fast
@@ -125,6 +125,7 @@ def from_weights(weights: Weights, scenario: Scenario) -> Any:
 
 POLICIES = {
     "teacher": Teacher,
+    "hasty": lambda scenario: Teacher(scenario, minds_ducks=False),
     "random": random,
     "table": lambda scenario: Table(read_weights(BUNDLED_TABLE), scenario),
 }

@@ -10,6 +10,7 @@ from beliefscope.agents.policy import Percept
 from beliefscope.agents.teams import Teams
 from beliefscope.agents.weights import Network, Weights
 from beliefscope.belief.gridworld import Tracker
+from beliefscope.errors import InputError
 from beliefscope.sim.gridworld.model import build_model
 from beliefscope.sim.gridworld.paths import PURPOSE, best_moves, neighbours, pull
 from beliefscope.sim.gridworld.records import Cell, is_predator
@@ -106,10 +107,13 @@ def random(scenario: Scenario) -> Callable[[Percept], Any]:
 
 POLICIES: dict[str, Callable[[Scenario], Any]] = {"hunter": Hunter, "flee": Flee, "random": random}
 PLANNERS = "mcts", "pomcpow"
+WEIGHTS_INPUT = "observation"  # all that tables and networks read
 
 
 def from_weights(weights: Weights, scenario: Scenario) -> Any:
-    world = World(scenario)
+    world, subject = World(scenario), scenario.settings.subject
+    if is_predator(trained := str(weights.arrays.get("agent", subject))) != is_predator(subject):
+        raise InputError(f"{weights.name}: was trained as {trained}, so it cannot play {subject}.")
     return (
         Network(weights, world.width, tuple(world.action_names), False)
         if weights.kind == "network"

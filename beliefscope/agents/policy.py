@@ -48,12 +48,13 @@ class Policy:
     act: Callable[[Percept], Any]
     remembers: bool = True  # whether it should see the steps that others decide
     ours: bool = False  # it is known to leave the belief alone unless that is its input
-    watch: Callable[[Any], dict[int, Any]] | None = (
-        None  # for a team's policy: from a state, the others' actions
-    )
+    foreign: bool = False  # it is the user's code, which may throw or hang
+    watch: Callable[[Any], dict[int, Any]] | None = None  # a team's: from a state, the others' actions
+    script: Sequence[Any] = ()  # the actions that it is made to begin with
+    rulings: Sequence[Any] = ()  # a supervisor's, on the first of those
 
 
-def scripted(actions: Sequence[Any], then: Policy) -> Policy:
+def scripted(actions: Sequence[Any], then: Policy, rulings: Sequence[Any] = ()) -> Policy:
     """These actions, and after them a policy. It watches them too, so that its memory and its random
     stream are as they would be had it chosen them."""
 
@@ -63,7 +64,7 @@ def scripted(actions: Sequence[Any], then: Policy) -> Policy:
         own, forced = then.act(percept) if then.remembers else None, actions[percept.step]
         return own if isinstance(own, Decision) and np.array_equal(own.action, forced) else forced
 
-    return replace(then, act=act)
+    return replace(then, act=act, script=actions, rulings=rulings)
 
 
 def built_in(world: str) -> list[str]:
@@ -78,6 +79,7 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
     if isinstance(chosen, Weights) or is_weights(chosen):
         weights = chosen if isinstance(chosen, Weights) else read_weights(Path(chosen))
         name, act = weights.name, world.from_weights(weights, scenario)
+        fed = getattr(world, "WEIGHTS_INPUT", fed)
     elif callable(chosen) or (chosen and ":" in chosen):
         name = chosen if isinstance(chosen, str) else getattr(chosen, "__name__", type(chosen).__name__)
         name = Path(name).name  # it goes into recordings, which get shared
@@ -116,7 +118,7 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
     fed = fed or agent.input
     if fed not in get_args(PolicyInput):
         raise InputError(f"Unknown policy input {fed!r}. {suggest(fed, get_args(PolicyInput))}")
-    return Policy(name, fed, act, ours=ours, watch=getattr(act, "watch", None))  # type: ignore[arg-type]
+    return Policy(name, fed, act, ours=ours, foreign=not ours, watch=getattr(act, "watch", None))  # type: ignore[arg-type]
 
 
 def _import(target: str) -> Any:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from beliefscope.app import studies
+from beliefscope.app import decisions, studies
 from beliefscope.app.options import (
     SOURCE_HELP,
     SOURCES,
@@ -28,8 +28,10 @@ from beliefscope.app.options import (
     Set,
     Source,
     Steps,
+    Supervise,
     Theme,
     Views,
+    check_recording_name,
     option,
     pairs,
     progress_bar,
@@ -45,7 +47,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-COMMANDS = ("view", "run", "export", "info", "import", "calibrate", "evaluate", "train")
+COMMANDS = ("view", "run", "export", "info", "import", "calibrate", "evaluate", "train", "decisions")
 
 
 @app.command()
@@ -62,6 +64,7 @@ def view(
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
+    supervise: Supervise = False,
     changes: Set = None,
 ) -> None:
     """Open the window on recordings, or on scenarios as they are simulated; by default stop-and-duck."""
@@ -70,7 +73,7 @@ def view(
     from beliefscope.sim.scenario import DEFAULT_SCENARIO
 
     sources = sources or [DEFAULT_SCENARIO]
-    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles)
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
     opened = _open(sources, options)
     viewer = Viewer(theme)
     viewer.panes.request(opened[0].header.scenario.world, views, charts, hide, overlay)
@@ -88,6 +91,7 @@ def run(
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
+    supervise: Supervise = False,
     changes: Set = None,
     all_particles: Annotated[
         bool, option("--all-particles", help="Keep whole clouds, not 10,000 of each.")
@@ -99,8 +103,8 @@ def run(
     from beliefscope.app.report import show
     from beliefscope.episodes.episode import prepare
 
-    _check_recording_name(output)
-    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles)
+    check_recording_name(output)
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
     with redirect_stdout(sys.stderr):  # a user's policy may print
         recorded = _simulate(
             prepare(source, output=output, force=force, all_particles=all_particles, **options)
@@ -133,6 +137,7 @@ def export(
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
+    supervise: Supervise = False,
     changes: Set = None,
     force: Force = False,
 ) -> None:
@@ -145,7 +150,9 @@ def export(
         os.cpu_count() or 1
     ) <= 2:  # the encoder fills the cores, so Mesa's own threads would only add waiting
         os.environ.setdefault("LP_NUM_THREADS", "0")
-    opened = _open(sources, simulation_options(changes, policy, policy_input, agent, seed, steps, particles))
+    opened = _open(
+        sources, simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
+    )
     worlds = [each.header.scenario.world for each in opened]
     layout = layout_of(
         worlds[0], DEFAULT_VIEWS if views is None else views, charts or (), hide or (), overlay
@@ -174,7 +181,7 @@ def import_(
     files: Annotated[
         list[Path],
         typer.Argument(
-            help="CSV or TUM files, a Duckietown.jl log, or an MRCLAM folder.",
+            help="CSV or TUM files, a Duckietown.jl or pollard-jev log, or an MRCLAM folder.",
             metavar="FILE...",
             show_default=False,
         ),
@@ -203,7 +210,7 @@ def import_(
     from beliefscope.app.report import show
     from beliefscope.episodes.logs.importing import import_files
 
-    _check_recording_name(output)
+    check_recording_name(output)
     columns = dict(pairs("--column", column, "role=name")) or None
     options = {
         "columns": columns,
@@ -219,15 +226,8 @@ def import_(
     show({"recording": str(output), **recorded.describe()}, as_json)
 
 
-for study in (studies.calibrate, studies.evaluate, studies.train):
+for study in (studies.calibrate, studies.evaluate, studies.train, decisions.decisions):
     app.command()(study)
-
-
-def _check_recording_name(output: Path) -> None:
-    if output.suffix.lower() != ".mcap":
-        raise InputError(
-            f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
-        )
 
 
 def _open(sources: list[str], options: dict[str, Any]) -> list[Any]:

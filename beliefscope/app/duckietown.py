@@ -8,6 +8,7 @@ from beliefscope.sim.duckietown.scenario import Settings
 
 POLICIES = (
     "teacher",
+    "hasty",
     "random",
     "table",
     "mcts",

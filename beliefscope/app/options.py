@@ -35,7 +35,7 @@ Views = Annotated[
     str | None,
     option(
         metavar="A,B,C",
-        help="truth, observation, belief and charts, which are the default; search and values; "
+        help="truth, observation, belief and charts, which are the default; search, values and supervisor; "
         "and for driving, features, estimates, camera, chase and policy.",
     ),
 ]
@@ -51,6 +51,7 @@ Theme = Annotated[str | None, option(help="dark or light.")]
 Cluster = Annotated[
     str | None, option(metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
 ]
+Supervise = Annotated[bool, option("--supervise", help="Put a supervisor between the policy and the world.")]
 Json = Annotated[bool, option("--json", help="Print only JSON.")]
 
 
@@ -77,12 +78,9 @@ def simulation_options(changes: list[str] | None, *values: Any) -> dict[str, Any
         key: from_yaml(f"--set {key}={text}", text)
         for key, text in pairs("--set", changes, "section.key=value")
     }
-    names = "policy", "policy_input", "agent", "seed", "steps", "particles", "overrides"
-    return {
-        name: value
-        for name, value in zip(names, (*values, overrides or None), strict=True)
-        if value is not None
-    }
+    names = "policy", "policy_input", "agent", "seed", "steps", "particles", "supervise"
+    given = {**dict(zip(names, values, strict=False)), "overrides": overrides or None}
+    return {name: value for name, value in given.items() if value is not None and value is not False}
 
 
 @contextmanager
@@ -105,3 +103,10 @@ def progress_bar(task: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if bar.live.is_started:
             bar.stop()
+
+
+def check_recording_name(output: Path) -> None:
+    if output.suffix.lower() != ".mcap":
+        raise InputError(
+            f"{output}: a recording's name ends in .mcap. For other files, use `beliefscope export`."
+        )

@@ -11,7 +11,7 @@ from beliefscope.errors import SetupError
 from beliefscope.sim.scenario import bundled_scenarios, load_scenario
 from beliefscope.worlds import WORLDS, part
 
-SHARES = "success", "stop_compliance", "yielding", "braking"
+SHARES = "success", "stop_compliance", "yielding", "braking", "vetoed"
 
 
 def installation() -> dict[str, Any]:
@@ -128,7 +128,9 @@ def evaluation(result: Any) -> str:
             for reason in any_["termination_counts"]
         },
         "": [""] * len(facts),
-        "time per decision (ms)": [f"{1000 * each['cost']['mean_seconds']:.3g}" for each in facts],
+        "time per decision (ms)": [
+            measure("", (spent := each["cost"]["mean_seconds"]) and 1000 * spent) for each in facts
+        ],
         "model calls per decision": [
             measure("", None)
             if each["cost"]["mean_model_calls"] is None
@@ -136,7 +138,11 @@ def evaluation(result: Any) -> str:
             for each in facts
         ],
     }
-    lines = [[name, *map(_plain, cells)] for name, cells in rows.items()]
+    return columns([[name, *cells] for name, cells in rows.items()])
+
+
+def columns(rows: list[list[str]]) -> str:
+    lines = [[*map(_plain, row)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("   ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 

@@ -21,6 +21,7 @@ from beliefscope.app.options import (
     Set,
     Source,
     Steps,
+    Supervise,
     Theme,
     from_yaml,
     option,
@@ -50,6 +51,7 @@ def calibrate(
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
+    supervise: Supervise = False,
     changes: Set = None,
     cluster: Cluster = None,
     force: Force = False,
@@ -62,7 +64,7 @@ def calibrate(
     from beliefscope.render.export import Figure
 
     figure = output and Figure(output, theme or "dark", force)
-    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles)
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
     with redirect_stdout(sys.stderr), progress_bar("Calibrating") as progress:
         result = calibrate(sources, episodes=episodes, cluster=cluster, progress=progress, **options)
     print(json.dumps(result.describe(), indent=2) if as_json else report.calibration(result))
@@ -93,6 +95,7 @@ def evaluate(
     seed: Seed = None,
     steps: Steps = None,
     particles: Particles = None,
+    supervise: Supervise = False,
     changes: Set = None,
     cluster: Cluster = None,
     force: Force = False,
@@ -109,7 +112,7 @@ def evaluate(
         key: from_yaml(f"--sweep {sweep}", f"[{text}]")
         for key, text in pairs("--sweep", [sweep] if sweep else [], "section.key=a,b,c")
     }
-    options = simulation_options(changes, None, policy_input, agent, seed, steps, particles)
+    options = simulation_options(changes, None, policy_input, agent, seed, steps, particles, supervise)
     with redirect_stdout(sys.stderr), progress_bar("Evaluating") as progress:
         result = evaluate(
             source,

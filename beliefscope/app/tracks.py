@@ -123,6 +123,15 @@ class Tracks:
         make = partial(prepare_branch, old.run, step, actions, policy, policy_input)
         self._expect(Track(make, "Branching", old.source, old.options | chosen, step), self._branched)
 
+    def branch_supervised(self, step: int, threshold: float) -> None:
+        """Add a run in which the supervisor has another threshold from that step on."""
+        old = self.all[self.index]
+        self._check_room(1)
+        self._clear_the_way([])
+        policy = old.options.get("policy")  # the user's own has to be named again
+        make = partial(prepare_branch, old.run, step, policy=policy, supervisor={"threshold": threshold})
+        self._expect(Track(make, "Branching", old.source, old.options, step), self._branched)
+
     def take_over(self) -> None:
         """Branch at the cursor, and drive on by hand."""
         old, step = self.all[self.index], self.branching_step()

@@ -16,6 +16,7 @@ from beliefscope.app.playhead import Playhead
 from beliefscope.app.pointer import Drawn, Pointer
 from beliefscope.app.preferences import Preferences
 from beliefscope.app.tracks import Tracks
+from beliefscope.app.whatif import WhatIf
 from beliefscope.episodes.recording import Run, clock
 from beliefscope.errors import InputError
 from beliefscope.render.charts import chart_names
@@ -39,6 +40,7 @@ class Viewer:
         self.messages, self.playhead, self.panes = Messages(), Playhead(), Panes(self.preferences)
         self.pointer = Pointer(self.panes)
         self.tracks = Tracks(self.playhead, self.panes, self.preferences, self.messages)
+        self.what_if = WhatIf(self.tracks)
         self.outputs = Outputs(self.preferences, self.messages)
         self._observers: list[Callable[[], None]] = []
 
@@ -75,13 +77,14 @@ class Viewer:
     @property
     def layout(self) -> Layout:
         """The user's, as far as it suits these runs."""
-        layout, runs = self.panes.layout, self.runs
+        layout, runs = self.panes.layout.suited_to(self.runs), self.runs
         charts = tuple(name for name in layout.charts if runs and name in chart_names(runs))
         return replace(layout, charts=charts, overlay=layout.overlay and can_overlay(runs), blind=self.blind)
 
     @property
     def moments(self) -> list[Moment]:
-        return [] if self.blind else moments(self.runs)
+        found, tried = [] if self.blind else moments(self.runs), self.what_if.moments
+        return sorted([*found, *tried], key=lambda moment: moment.start) if tried else found
 
     @property
     def job(self) -> Job | None:

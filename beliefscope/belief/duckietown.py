@@ -162,6 +162,12 @@ def assumptions(world: World, scenario: Scenario, anywhere: bool) -> Assumptions
     )
 
 
+def assumed_model(scenario: Scenario) -> Model:
+    """The world as the filter takes it to be, for whatever else must know no more than that."""
+    world = World(Scenario(scenario.name, scenario.settings.assumed(), scenario.map))
+    return Model(*assumptions(world, scenario, False)[:5])
+
+
 class Tracker:
     """One episode's belief, from its first observation on."""
 

@@ -2,13 +2,13 @@
 
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from beliefscope.agents.policy import Policy, scripted
-from beliefscope.episodes.episode import KEPT_PARTICLES, Episode, check_simulated, policy_after
+from beliefscope.episodes.episode import KEPT_PARTICLES, Episode, check_simulated, policy_after, rulings_to
 from beliefscope.episodes.recording import Run, check_run
 from beliefscope.episodes.steps import Progress, Record
 from beliefscope.errors import InputError
@@ -24,6 +24,7 @@ def prepare_branch(
     policy_input: str | None = None,
     output: str | Path | None = None,
     force: bool = False,
+    supervisor: Mapping[str, Any] | None = None,
 ) -> Episode:
     """The episode that `branch` would simulate. A recording holds no hidden state, such as a filter's whole
     particles, so the way to the step is simulated again, and checked against the record."""
@@ -55,8 +56,11 @@ def prepare_branch(
         return record
 
     keep = max(KEPT_PARTICLES, run[0].belief.belief.describe().get("particles_kept", 0))
-    script = scripted([*run.actions[1 : step + 1], *actions], policy)
-    return Episode(run.scenario, script, keep, output, force, f"branch at {step}", check)
+    script = scripted([*run.actions[1 : step + 1], *actions], policy, rulings_to(run, step))
+    if supervisor and not run.supervised:
+        raise InputError(f"{run.name}: had no supervisor, so there is none to change.")
+    scenario = run.scenario.changed({"supervisor": supervisor}) if supervisor else run.scenario
+    return Episode(scenario, script, keep, output, force, f"branch at {step}", check)
 
 
 def _rounded(data: Data) -> Any:
@@ -71,6 +75,7 @@ def branch(
 
     Options:
         policy, policy_input: as for `run`; by default the run's own
+        supervisor: its settings from there on, such as {"threshold": 0.99}
         output, force: record to this file, and whether it may replace one
     """
     return prepare_branch(run, step, actions, **options).run(progress)

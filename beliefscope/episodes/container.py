@@ -25,6 +25,7 @@ from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC, Writer
 
 from beliefscope.agents.decision import Cost, Reasons
+from beliefscope.agents.supervision.records import Ruling
 from beliefscope.belief.cloud import Belief, WholeBelief
 from beliefscope.belief.grid import GridBelief
 from beliefscope.episodes.steps import Header, Record, Row
@@ -36,8 +37,18 @@ from beliefscope.worlds import WORLDS, part
 FORMAT = 1
 MAGIC = MCAP0_MAGIC
 # In the order of their channel ids, from 1. The belief's arrays follow, each under its own name.
-JSON_TOPICS = ("/step", "/truth", "/observation", "/belief", "/estimates", "/reasons", "/cost", "/digest")
-REASONS, COST, DIGEST = 5, 6, 7
+JSON_TOPICS = (
+    "/step",
+    "/truth",
+    "/observation",
+    "/belief",
+    "/estimates",
+    "/reasons",
+    "/cost",
+    "/digest",
+    "/ruling",
+)
+REASONS, COST, DIGEST, RULING = 5, 6, 7, 8
 BELIEFS: dict[str, Any] = {"cloud": Belief, "whole cloud": WholeBelief, "grid": GridBelief}
 
 _RECORD_HEAD = struct.Struct("<BQ")  # opcode, length
@@ -53,16 +64,8 @@ def _types(world: str) -> tuple[tuple[Any, ...], Any]:
     """The type of each JSON topic, and of the belief."""
     records = part("sim", world, "records")
     belief = BELIEFS[records.BELIEF]
-    return (
-        Row,
-        records.Truth,
-        records.Observation,
-        belief.SUMMARY,
-        records.Estimates,
-        Reasons,
-        Cost,
-        Digest,
-    ), belief
+    own = records.Truth, records.Observation, belief.SUMMARY, records.Estimates
+    return (Row, *own, Reasons, Cost, Digest, Ruling), belief
 
 
 def _checksum(about: dict[str, str]) -> str:
@@ -110,7 +113,7 @@ class StepWriter:
         bulk |= {REASONS: record.reasons.model_dump_json().encode()} if record.reasons else {}
         small = {
             k: data.model_dump_json().encode()
-            for k, data in {DIGEST: digest, COST: record.cost, 0: row}.items()
+            for k, data in {DIGEST: digest, COST: record.cost, RULING: record.ruling, 0: row}.items()
             if data
         }
         time = round(row.time * 1e9)
@@ -210,6 +213,7 @@ class Summary(NamedTuple):
 
     row: Row
     cost: Cost | None
+    ruling: Ruling | None
     checksums: tuple[int, int]  # of the state, and of the row
     bulk: int  # where the step's two chunks start, and where the second ends
     start: int
@@ -227,13 +231,22 @@ def read_rows(stream: BinaryIO, offset: int) -> Iterator[Summary]:
                 (zlib.crc32(payloads[DIGEST]), zlib.crc32(payloads[0])),
             )
             cost = Cost.model_validate_json(payloads[COST]) if COST in payloads else None
+            ruling = _ruling(payloads)
         except Exception:
             return
-        yield Summary(row, cost, checksums, bulk, start, end)
+        yield Summary(row, cost, ruling, checksums, bulk, start, end)
 
 
 def read_row(stream: BinaryIO, offset: int) -> Row:
     return Row.model_validate_json(_payloads(stream, offset)[0])
+
+
+def _ruling(payloads: dict[int, bytes]) -> Ruling | None:
+    return Ruling.model_validate_json(payloads[RULING]) if RULING in payloads else None
+
+
+def read_ruling(stream: BinaryIO, offset: int) -> Ruling | None:
+    return _ruling(_payloads(stream, offset))
 
 
 def read_record(stream: BinaryIO, world: str, bulk: int, row: int) -> Record:

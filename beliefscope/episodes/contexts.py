@@ -42,6 +42,8 @@ class DecisionContext:
     reasons: Any  # None if the policy gave none
     seconds: float  # this and the next are nan if unknown
     calls: float
+    ruling: Any  # None if there was no supervisor
+    last: bool  # the run ends here
 
 
 Context = LatentContext | ObservationContext | BeliefContext

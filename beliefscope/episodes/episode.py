@@ -92,6 +92,7 @@ def prepare(
     policy_input: str | None = None,
     agent: str | None = None,
     overrides: Mapping[str, Any] | None = None,
+    supervise: bool = False,
     all_particles: bool = False,
     output: str | Path | None = None,
     force: bool = False,
@@ -104,7 +105,10 @@ def prepare(
     if agent is not None and not scenario.settings.subject:
         raise InputError(f"agent: {scenario.name} has only one agent, so there is none to choose.")
     given = {"seed": seed, "filter.particles": particles, "agent.name": agent}
-    changes = {key: value for key, value in given.items() if value is not None}
+    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    if supervise and not hasattr(scenario.settings, "supervisor"):
+        raise InputError(f"{scenario.name}: its world has no supervisor.")
+    changes |= {"supervisor": {}} if supervise else {}
     if steps is not None:
         if not (isinstance(steps, Integral) and 1 <= steps <= MAX_DECISIONS):
             raise InputError(f"steps: should be a whole number from 1 to {MAX_DECISIONS:,}, not {steps!r}.")
@@ -115,8 +119,16 @@ def prepare(
         return Episode(scenario, load_policy(scenario, policy, policy_input), keep, output, force)
     # No policy would choose a branch's or a driver's actions again, so they are repeated.
     repeated = recorded.actions[1:] if recorded.header.origin and policy is None else []
-    chosen = scripted(repeated, policy_after(recorded, scenario, policy, policy_input, bool(repeated)))
+    chosen = scripted(
+        repeated,
+        policy_after(recorded, scenario, policy, policy_input, bool(repeated)),
+        rulings_to(recorded, len(repeated)),
+    )
     return Episode(scenario, chosen, keep, output, force, recorded.header.origin if repeated else "")
+
+
+def rulings_to(run: Run, step: int) -> list[Any]:
+    return [run.ruling(k) for k in range(step * run.supervised)]
 
 
 def check_simulated(run: Run) -> None:
@@ -156,6 +168,7 @@ def run(
         policy: a built-in name, a weights file, "module:callable", or a callable that takes a Percept
         policy_input: "truth", "observation" or "belief"
         overrides: {"section.key": value}
+        supervise: put a supervisor between the policy and the world
         all_particles: keep whole clouds, not a sample of 10,000
         output, force: record to this file as it runs, and whether it may replace one
     """

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beliefscope.agents.decision import Decision
+from beliefscope.agents.decision import decision_of
 from beliefscope.agents.policy import Percept, load_policy
 from beliefscope.agents.weights import is_weights, read_weights
 from beliefscope.episodes import many
@@ -53,18 +53,19 @@ def _play(job: tuple[Entrant, int]) -> Played:
 
     def timed(percept: Percept) -> Any:
         started, choice = time.perf_counter(), policy.act(percept)
-        spent, cost = time.perf_counter() - started, choice.cost if isinstance(choice, Decision) else None
+        spent, cost = time.perf_counter() - started, decision_of(choice).cost
         seconds.append(spent if cost is None or cost.seconds is None else cost.seconds)
         calls.append(cost.calls if cost else None)
         return choice
 
-    steps = [
-        (record.row, record.truth)
-        for record in simulate(scenario, replace(policy, act=timed), 1, recorded=False)
-    ]
+    steps, vetoes = [], 0
+    for record in simulate(scenario, replace(policy, act=timed), 1, recorded=False):
+        steps.append((record.row, record.truth))
+        vetoes += bool(record.ruling and record.ruling.vetoed)
     ratios = {
         "episode_length": (len(steps) - 1.0, 1.0),
         **part("agents", scenario.world).tally(scenario.settings, steps[1:]),
+        **({"vetoed": (vetoes, len(steps) - 1)} if record.ruling else {}),
     }
     last = steps[-1][0]
     return Played(
@@ -117,9 +118,11 @@ class Result:
             **{name: self.measure(name) for name in self.episodes[0].ratios},
             "returns": self.returns.tolist(),
             "cost": {
-                "mean_seconds": float(seconds.mean()),
-                "p95_seconds": float(np.quantile(seconds, 0.95)),
-                "mean_model_calls": None if None in calls else sum(filter(None, calls)) / len(seconds),
+                "mean_seconds": float(seconds.mean()) if len(seconds) else None,
+                "p95_seconds": float(np.quantile(seconds, 0.95)) if len(seconds) else None,
+                "mean_model_calls": None
+                if None in calls or not len(seconds)
+                else sum(filter(None, calls)) / len(seconds),
             },
         }
 
@@ -198,6 +201,13 @@ def evaluate(
         len(sweep) > 1 or not all(isinstance(values, list | tuple) and values for values in sweep.values())
     ):
         raise InputError("sweep: give one setting, with a list of its values.")
+    fixing = {"agent.input": "policy_input", "agent.name": "agent", "filter.particles": "particles"}
+    for key in sweep or ():
+        if key == "seed" or options.get(fixing.get(key, "steps" * key.endswith("max_steps"))) is not None:
+            raise InputError(
+                f"sweep: {key} is fixed by {'the episodes' if key == 'seed' else 'another option'}, "
+                "so it cannot vary."
+            )
     entrants = []
     for change in [{key: value} for key, values in (sweep or {}).items() for value in values] or [{}]:
         for policy in policies:
@@ -211,12 +221,8 @@ def evaluate(
                 Entrant(header.scenario, policy or header.policy, header.policy_input, header.policy, setting)
             )
     seeds = _seeds(entrants[0].scenario, episodes, options.get("seed") is not None)
-    if (
-        failures is not None
-        and Path(failures).exists()
-        and not (Path(failures).is_dir() and (force or not any(Path(failures).iterdir())))
-    ):
-        raise InputError(f"{failures}: already exists. Name a new or empty folder, or pass --force.")
+    if failures is not None:
+        _check_folder(Path(failures), entrants[0].scenario, force)
     played = many.each(_play, [(entrant, seed) for entrant in entrants for seed in seeds], progress, cluster)
     results = [
         Result(e.name, e.fed, e.setting, played[n * len(seeds) :][: len(seeds)])
@@ -232,6 +238,15 @@ def evaluate(
         ]
         many.each(partial(_keep, Path(failures), force), list(dict.fromkeys(lost)))
     return Evaluation(entrants[0].scenario.name, seeds, results, len(policies))
+
+
+def _check_folder(folder: Path, scenario: Scenario, force: bool) -> None:
+    if scenario.world == "planar":
+        raise InputError(f"failures: {scenario.name} has no measure of success, so nothing can fail.")
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file. Name a folder for the failures.")
+    if folder.exists() and any(folder.iterdir()) and not force:
+        raise InputError(f"{folder}: already exists. Name a new or empty folder, or pass --force.")
 
 
 def _keep(folder: Path, force: bool, failure: tuple[int, Entrant, int]) -> None:

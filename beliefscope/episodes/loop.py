@@ -3,10 +3,12 @@
 import itertools
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from beliefscope.agents.decision import Decision
+from beliefscope.agents.decision import Decision, decision_of
 from beliefscope.agents.policy import Percept, Policy
+from beliefscope.agents.supervision.supervisor import Supervisor
 from beliefscope.belief.measures import measure
 from beliefscope.episodes.steps import Record, Row
 from beliefscope.errors import InputError
@@ -22,7 +24,11 @@ def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = T
     seed, world = scenario.settings.seed, part("sim", scenario.world, "world").World(scenario)
     state, decision, total = world.start(seed), Decision(None), 0.0
     observation, cast = world.observe(state), part("agents", scenario.world).Cast(scenario, world)
-    filtered = recorded or policy.input == "belief" or (policy.input == "truth" and not policy.ours)
+    supervisor = Supervisor(scenario, policy) if getattr(scenario.settings, "supervisor", None) else None
+    ruling = None
+    filtered = (
+        recorded or supervisor or policy.input == "belief" or (policy.input == "truth" and not policy.ours)
+    )
     tracker: Any = filtered and part("belief", scenario.world).Tracker(scenario, seed, observation)
 
     for step in itertools.count():
@@ -38,7 +44,7 @@ def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = T
             )
             scalars["events"] += tracker.events
         row = Row(**scalars, step=step, time=round(step * scenario.settings.period, 9), total_reward=total)
-        yield Record(row, truth, observation, belief, decision.reasons, decision.cost)
+        yield Record(row, truth, observation, belief, decision.reasons, decision.cost, ruling)
         if outcome.terminated or outcome.truncated:
             return
 
@@ -52,8 +58,13 @@ def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = T
         elif policy.input == "belief":
             allowed |= {"belief": belief, "states": lambda count: tracker.states(count)}
         team = policy.watch(state) if policy.watch else {}
-        choice = policy.act(cast.percept(Percept(step, cast.rng, observation, **allowed)))
-        decision = choice if isinstance(choice, Decision) else Decision(choice)
+        propose = partial(policy.act, cast.percept(Percept(step, cast.rng, observation, **allowed)))
+        choice, ruling = (
+            supervisor.decide(step, observation, belief, tracker, propose)
+            if supervisor
+            else (propose(), None)
+        )
+        decision = decision_of(choice)
         try:
             command = world.command(decision.action)
         except InputError as error:

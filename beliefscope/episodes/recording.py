@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from beliefscope.agents.decision import Reasons
+from beliefscope.agents.supervision.records import Ruling
 from beliefscope.episodes import container
 from beliefscope.episodes.contexts import BeliefContext, DecisionContext, LatentContext, ObservationContext
 from beliefscope.episodes.findings import Finding, find
@@ -58,6 +59,7 @@ class Run(Sequence[Step]):
         self.header, self._scanned = container.read_header(self._stream, path)
         self.scenario = self.header.scenario
         self.events: list[tuple[int, str]] = []  # step and name
+        self.vetoes: dict[int, str] = {}  # why, by the step from which the decision was made
         self.actions: list[Any] = []  # by step; None at the start
         self.columns: MappingProxyType[str, np.ndarray]  # each scalar by step; nan where it is absent
         self.times: np.ndarray  # s, by step
@@ -74,13 +76,18 @@ class Run(Sequence[Step]):
         """Take in steps written since the last look. Returns whether there were any."""
         before = len(self)
         with self._reading:
-            for row, cost, checksums, bulk, start, end in container.read_rows(self._stream, self._scanned):
+            for row, cost, ruling, checksums, bulk, start, end in container.read_rows(
+                self._stream, self._scanned
+            ):
                 self.last, self._scanned = row, end
                 self._offsets.extend((bulk, start))
                 self._checksums.extend(checksums)
                 self.actions.append(row.action)
                 self.events += [(row.step, name) for name in row.events]
-                for name, value in (row.scalars() | (cost.scalars() if cost else {})).items():
+                if ruling and ruling.vetoed:
+                    self.vetoes[row.step - 1] = ruling.why
+                decided = (cost.scalars() if cost else {}) | (ruling.scalars() if ruling else {})
+                for name, value in (row.scalars() | decided).items():
                     if value is not None:
                         _padded(self._scalars[name], len(self) - 1).append(value)
                     elif name not in self._scalars:
@@ -121,6 +128,10 @@ class Run(Sequence[Step]):
     def decides(self) -> bool:
         """Whether its steps are decisions, with actions and rewards. Most logs' are not."""
         return bool(self.last.reward_terms)
+
+    @property
+    def supervised(self) -> bool:
+        return "vetoed" in self.known
 
     @property
     def supplies(self) -> set[str]:
@@ -169,6 +180,14 @@ class Run(Sequence[Step]):
         with self._reading:
             return container.read_row(self._stream, self._offsets[2 * index + 1])
 
+    def ruling(self, index: int) -> Ruling | None:
+        """The supervisor's, on the decision from this step."""
+        index = range(len(self))[index]
+        if index == self.decisions or not self.supervised:
+            return None
+        with self._reading:
+            return container.read_ruling(self._stream, self._offsets[2 * index + 3])
+
     def checksums(self, index: int) -> list[int]:
         """Equal for two runs whose step holds the same, bit for bit."""
         return self._checksums[2 * index : 2 * index + 2].tolist()
@@ -196,7 +215,15 @@ class Run(Sequence[Step]):
                 self.column(name)[index + 1] if later else math.nan
                 for name in ("decision_time", "model_calls")
             ]
-            context = DecisionContext(scenario.world, scenario.map, later and later.reasons, *cost)
+            context = DecisionContext(
+                scenario.world,
+                scenario.map,
+                later and later.reasons,
+                cost[0],
+                cost[1],
+                self.ruling(index),
+                not later,
+            )
             self._decisions = (
                 {index: context} if later else {}
             )  # the same object, so that its view is not redrawn
@@ -234,6 +261,7 @@ class Run(Sequence[Step]):
             "reason": self.last.reason,
             **({"return": self.last.total_reward} if self.decides else {}),
             "events": dict(Counter(name for _, name in self.events)),
+            **({"vetoes": dict(Counter(self.vetoes.values()).most_common())} if self.supervised else {}),
             **self._about_belief(),
             **(scored or {"calibration": "unavailable, since no step has both a truth and a belief"}),
             "findings": [finding._asdict() for finding in self.findings],

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from beliefscope.agents.decision import Cost, Reasons
+from beliefscope.agents.supervision.records import Ruling
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import PolicyInput, Scenario
 
@@ -67,5 +68,6 @@ class Record:
     truth: Any
     observation: Any
     belief: Any
-    reasons: Reasons | None = None  # this and the cost are of the decision that led here
+    reasons: Reasons | None = None  # this and the rest are of the decision that led here
     cost: Cost | None = None
+    ruling: Ruling | None = None

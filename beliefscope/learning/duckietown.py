@@ -43,8 +43,8 @@ class Teacher(Section):
     tolerant = True
     ignored = ("d_gain", "error_threshold", "brake_for_stop", "stop_brake_distance", "brake_for_duck")
     enabled: bool = False
-    full_control_episodes: Count = 500
-    decay_episodes: Count = 5000
+    full_control_episodes: Count
+    decay_episodes: Count
     min_probability: Chance = 0.0
 
 
@@ -142,7 +142,8 @@ def tabular(
     """The weights, each episode's return, and the count of steps."""
     settings, world, episodes = scenario.settings, World(scenario), episodes or 30_000
     own = validate(Learner, getattr(settings, learner), f"{scenario.name}: {learner}")
-    teacher = validate(Teacher, settings.lane_teacher, f"{scenario.name}: lane_teacher")
+    schedule = {"full_control_episodes": episodes // 60, "decay_episodes": episodes // 6}
+    teacher = validate(Teacher, schedule | settings.lane_teacher, f"{scenario.name}: lane_teacher")
     plans = np.array([(*vars(own).values(), *vars(teacher).values(), learner == "sarsa", episodes, 0)], PLAN)
     begun = [world.start((settings.seed + k) % (MAX_SEED + 1)) for k in range(min(STARTS, episodes))]
     starts = (

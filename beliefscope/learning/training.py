@@ -114,6 +114,7 @@ def train(
         weights, returns, steps = neural.neural(
             neural.build(env, learner, own, scenario.settings.seed), learner, episodes, int(most), report
         )
+        weights.arrays["agent"] = np.array(scenario.settings.subject)
     spent, weights = (
         time.perf_counter() - started,
         replace(weights, name=Path(output).name if output else learner),

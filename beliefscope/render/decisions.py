@@ -1,7 +1,7 @@
 """Views of why a policy acted: its values, its search, and its table."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -27,6 +27,10 @@ from beliefscope.render.style import Style, Theme, faded, mix
 def lacks(view: str, context: DecisionContext) -> str:
     """Why a view has nothing to show, if it has not."""
     reasons = context.reasons
+    if context.last:
+        return "No action follows the last step: go back one or more"
+    if view == "supervisor":
+        return "No supervisor ruled here" * (context.ruling is None)
     if view == "search":
         return "No search was made here" * (not (reasons and reasons.tree))
     if view == "policy":
@@ -35,28 +39,27 @@ def lacks(view: str, context: DecisionContext) -> str:
 
 
 def _cost(context: DecisionContext) -> str:
-    return (
-        ""
-        if math.isnan(context.calls)
-        else f"{context.calls:,.0f} model calls in {1000 * context.seconds:.1f} ms"
-    )
+    parts = (context.calls, "{:,.0f} model calls"), (1000 * context.seconds, "{:.1f} ms")
+    return " in ".join(form.format(value) for value, form in parts if not math.isnan(value))
 
 
-def _rows(options: Iterable[Option], box: Box, style: Style) -> list[Mark]:
+def _rows(every: Sequence[Option], box: Box, style: Style, room: int = 24) -> list[Mark]:
     """A row for each action, with its value on a scale from the worst to the best."""
-    theme, options = style.theme, list(options)
+    ranked = sorted(every, key=lambda option: (not option.chosen, -(option.visits or 0), -option.value))
+    theme, options = style.theme, [option for option in every if option in ranked[:room]]
+    title = "action" if len(every) <= room else f"{room} of {len(every)} actions"
     pitch = min(44, box.h / (len(options) + 1))
     size, counted = min(BODY, 0.86 * pitch), options[0].visits is not None
     names = [option.name.replace("_", " ") for option in options]
-    values = [option.value for option in options]
+    values = [option.value for option in every]
     digits = int(np.clip(2 - math.floor(math.log10(np.ptp(values) or 1)), 1, 4))
-    texts = [signed(value, digits) for value in values]
+    texts = [signed(option.value, digits) for option in options]
     value_end = box.right - counted * 4.2 * size
     left = box.x + 14 + max(style.width(name, size, True) for name in names)
     right = value_end - 14 - max(style.width(text, size) for text in texts)
     y = box.y + (box.h - pitch * (len(options) + 1)) / 2 + pitch / 2
     marks: list[Mark] = [
-        Text((box.x, y), "action", theme.soft_ink, size),
+        Text((box.x, y), title, theme.soft_ink, size),
         Text((value_end, y), "value", theme.soft_ink, size, 1),
     ]
     marks += [Text((box.right - 1, y), "visits", theme.soft_ink, size, 1)] * counted
@@ -142,13 +145,7 @@ def search_view(
     layers = [*ground(context, body, camera, style), Layer(body, tuple(marks), camera, "map")]
     layers += [Layer(body, (well(strip, faded(theme.well, 0.85)), *keys))] if keys else []
     if (room := int(frame.footer.h / 17) - 1) > 0:
-        shown = sorted(reasons.options, key=lambda option: -option.visits)[:room]
-        layers.append(
-            Layer(
-                frame.footer,
-                tuple(_rows((each for each in reasons.options if each in shown), frame.footer, style)),
-            )
-        )
+        layers.append(Layer(frame.footer, tuple(_rows(reasons.options, frame.footer, style, room))))
     return Scene((frame.card,), tuple(layers))
 
 
@@ -179,7 +176,7 @@ def policy_view(context: DecisionContext, box: Box, style: Style, aim: Aim | Non
         ),
         (
             "value",
-            [[f"{v:.3g}".replace("-", "−") for v in row] for row in values],
+            [[f"{round(v, 2):.3g}".replace("-", "−") for v in row] for row in values],
             [[mix(theme.well, theme.belief, 0.05 + 0.5 * s) for s in row] for row in shades],
         ),
         (
@@ -207,11 +204,23 @@ def _action_shades(cut: Slice, theme: Theme) -> list[list[Color]]:
     ]
 
 
+def _short(words: str) -> str:
+    """Such as `f str` for `fast straight`."""
+    *first, last = words.replace(",", "").split()
+    return " ".join([*(word[0] for word in first), last if len(last) < 6 else last[:3]])
+
+
 def _grid(
     cut: Slice, title: str, texts: list[list[str]], colors: list[list[Color]], box: Box, style: Style
 ) -> list[Mark]:
     theme, (rows, columns) = style.theme, (len(cut.rows), len(cut.columns))
-    size = min(SMALL, 0.8 * box.h / (rows + 2), box.w / (columns + 1) / 6.2)
+    size, across = min(SMALL, 0.8 * box.h / (rows + 2), box.w / (columns + 1) / 6.2), cut.columns
+    if size < 0.7 * SMALL:  # initials leave room for larger letters
+        size, across = (
+            min(SMALL, 0.8 * box.h / (rows + 2), box.w / (columns + 1.5) / 3.9),
+            tuple(map(_short, across)),
+        )
+        texts = [[*map(_short, row)] for row in texts] if title == "action" else texts
     margin = 8 + max(style.width(name, size) for name in cut.rows)
     cells = Box(
         box.x + margin, box.y + 2.6 * size, box.w - margin - 2, min(box.h - 2.6 * size - 2, 70 * rows)
@@ -219,7 +228,7 @@ def _grid(
     marks: list[Mark] = [Text((box.x, box.y + 0.6 * size), title, theme.ink, size, bold=True)]
     marks += [
         Text((cell.centre[0], cell.y - 0.7 * size), name, theme.soft_ink, size, 0.5)
-        for name, cell in zip(cut.columns, cells, strict=False)
+        for name, cell in zip(across, cells, strict=False)
     ]
     marks += [
         Text((cell.x - 6, cell.centre[1]), name, theme.soft_ink, size, 1)

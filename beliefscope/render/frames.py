@@ -86,6 +86,7 @@ def can_overlay(runs: Sequence[Run]) -> bool:
 def frame(runs: Run | Sequence[Run], time: float, style: Style, layout: Layout = Layout()) -> Scene:  # noqa: B008
     """One run, or several, at one moment."""
     runs = (runs,) if isinstance(runs, Run) else tuple(runs)
+    layout = layout.suited_to(runs)
     places = arrange(layout, runs, style)
     lines = tuple(run_line(runs, n, time, box, style) for n, box in enumerate(places.run_lines))
     scenes = [header(runs, time, places.header, style, layout.blind), Scene((), lines)]

@@ -19,6 +19,7 @@ def about(run: Run) -> str:
         return header.origin
     who = "driven by hand" if header.by_hand else f"{header.policy} policy, fed from {header.policy_input}"
     origin = "" if header.origin == who else header.origin
+    who += ", supervised" * bool(getattr(run.scenario.settings, "supervisor", None))
     return DOT.join(filter(None, (f"{subject}: " * bool(subject) + who, f"seed {header.seed}", origin)))
 
 

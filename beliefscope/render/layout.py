@@ -1,7 +1,7 @@
 """What a frame shows, and where each part of it goes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ class Layout:
     def panes(self) -> list[int]:
         """Those that show."""
         return list(range(len(self.views))) if self.only is None else [self.only]
+
+    def suited_to(self, runs: Sequence[Run]) -> "Layout":
+        """A log of nothing but a supervisor's records has a usual layout of its own."""
+        if self.views == DEFAULT_VIEWS and runs and all(run.supervised and not run.supplies for run in runs):
+            return replace(self, views=("supervisor",), only=None)
+        return self
 
     def panes_for(self, runs: Sequence[Run]) -> list[int]:
         """The usual layout leaves out what a log has nothing for."""

@@ -14,6 +14,7 @@ from beliefscope.episodes.steps import INVALID
 from beliefscope.render.pane import signed
 from beliefscope.worlds import part
 
+STALL = 15  # vetoes in a row
 Facts = dict[str, str]
 Point = tuple[float, float]
 
@@ -64,6 +65,7 @@ def _moments(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> list[Moment]:
         marked: list[Any] = [(step, step, *kinds[name]) for step, name in run.events if name in kinds]
         for column, named in world.STRETCHES.items():
             marked += [(*steps, *named) for steps in stretches(run.columns.get(column, np.zeros(1)) > 0)]
+        marked += _vetoes(run)
         found += [
             Moment(run.times[a], run.times[b], whose + label, hue, number) for a, b, label, hue in marked
         ]
@@ -77,3 +79,13 @@ def _moments(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> list[Moment]:
         time = clock(runs)[min(step, len(clock(runs)) - 1)]
         found.append(Moment(time, time, f"first difference in {what}", "duck", None))
     return sorted(found, key=lambda moment: moment.start)
+
+
+def _vetoes(run: Run) -> list[tuple[int, int, str, str]]:
+    """Those in a row for one reason are one mark."""
+    marks: list[tuple[int, int, str, str]] = []
+    for step, why in run.vetoes.items():
+        start = marks.pop()[0] if run.vetoes.get(step - 1) == why else step
+        marks.append((start, step, f"vetoed: {why}", "stop"))
+    stalls = stretches(run.column("vetoed") == 1, STALL)
+    return marks + [(a - 1, b - 1, f"stalled: {b - a + 1} vetoes in a row", "duck") for a, b in stalls]

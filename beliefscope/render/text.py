@@ -40,5 +40,7 @@ def text_width(text: str, pixels: int, bold: bool) -> int:
 def rasterise(text: str, pixels: int, bold: bool) -> tuple[np.ndarray, int]:
     """Coverage (rows, columns) from 0 to 255, and the row at the middle of a capital letter."""
     font = _font(pixels, bold)
+    if not text_width(text, pixels, bold):  # too small to show, which pygame takes for an error
+        return np.zeros((1, 1), np.uint8), 0
     surface = font.render(printable(text), True, "white")
     return pygame.surfarray.array_alpha(surface).T.copy(), round(font.get_ascent() - CAPITAL_MIDDLE * pixels)

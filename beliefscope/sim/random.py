@@ -15,6 +15,7 @@ class Stream(IntEnum):
     SENSORS = 1
     FILTER = 2
     POLICY = 3
+    SUPERVISOR = 4
 
 
 @entry

@@ -67,6 +67,26 @@ class Planning(Section):
     outcome_alpha: Chance | None = None
 
 
+class Supervision(Section):
+    threshold: Chance = 0.95
+    margin: Chance = 0.15
+    allow: tuple[str, ...] | None = None
+    speed_limit: Unset = None  # m/s
+    valid_for: Annotated[int, Field(ge=1, le=MAX_DECISIONS)] = 3  # decisions
+    samples: Annotated[int, Field(ge=1, le=100_000)] = 200
+    budget: Annotated[int, Field(ge=0)] | None = None  # requests
+    deadline: Annotated[float, Field(ge=0.001, le=1e6)] = 1.0  # s
+    latency: Annotated[float, Field(ge=0, le=1e6)] = 0.0  # simulated, and so is the next
+    latency_spread: Annotated[float, Field(ge=0, le=1e6)] = 0.0
+    cancel_at: tuple[int, ...] = ()
+
+
+# `true` asks for the defaults.
+Supervised = Annotated[
+    Supervision | None, BeforeValidator(lambda v: {} if v is True else None if v is False else v)
+]
+
+
 class Settings(Section):
     """What every world's scenario holds. Each also has the sections `agent` (with `policy` and `input`) and
     `filter` (with `particles`), and `sensors`, which is all that an observation's view may know."""

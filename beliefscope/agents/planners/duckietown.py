@@ -7,7 +7,7 @@ import numpy as np
 
 from beliefscope.agents.planners.planner import Binding
 from beliefscope.agents.planners.search import OVER, TIME_UP, search
-from beliefscope.belief.duckietown import assumptions
+from beliefscope.belief.duckietown import assumed_model
 from beliefscope.jit import entry, kernel
 from beliefscope.sim.duckietown import names, sensors
 from beliefscope.sim.duckietown.lanes import forward
@@ -119,10 +119,7 @@ def _search(setup: Any, pool: Any, tree: Any, knobs: Any, key: int) -> None:
 
 def bind(scenario: Scenario, kind: str) -> Binding:
     world, continuous = World(scenario), kind == "mcts-dpw"
-    model = world.model
-    if kind == "pomcpow":  # it knows only what the filter does
-        assumed = World(Scenario(scenario.name, scenario.settings.assumed(), scenario.map))
-        model = Model(*assumptions(assumed, scenario, False)[:5])
+    model = assumed_model(scenario) if kind == "pomcpow" else world.model
 
     def allocate(count: int) -> Pool:
         return Pool(

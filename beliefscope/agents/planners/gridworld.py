@@ -130,6 +130,17 @@ def _search(setup: Any, pool: Any, tree: Any, knobs: Any, key: int) -> None:
     search(_copy, _step, _guide, _propose, _sense, _fit, _place, setup, pool, tree, knobs[0], key)
 
 
+@entry
+def survivals(setup: Any, pool: Any, count: int, action: np.ndarray, key: int) -> int:
+    """In how many of the loaded states the agent is still free after an action."""
+    free = 0
+    for i in range(1, count + 1):
+        _copy(pool, 0, i)
+        _step(setup, pool, 0, action, fold(key, i))
+        free += not pool.agents[0, setup.me]["captured"]
+    return free
+
+
 def bind(scenario: Scenario, kind: str) -> Binding:
     if kind == "mcts-dpw":
         raise InputError("mcts-dpw is for continuous actions, and the grid has none. Use mcts.")

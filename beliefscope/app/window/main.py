@@ -26,6 +26,7 @@ from beliefscope.app.window.commands import menu_bar
 from beliefscope.app.window.look import apply_theme, plain_label
 from beliefscope.app.window.panels import RunsPanel, ScenarioPanel, StepPanel
 from beliefscope.app.window.timeline import Transport
+from beliefscope.app.window.whatif import WhatIfPanel
 
 TICK = 16  # ms
 
@@ -69,6 +70,7 @@ class Window(QMainWindow):
             QWidget(),
         )
         self.step.setMinimumHeight(140)
+        self.what_if = WhatIfPanel(self.viewer, inner)
         self.finding = plain_label(name="finding")
         self.finding.setWordWrap(True)
         column = QVBoxLayout(inner)
@@ -79,6 +81,7 @@ class Window(QMainWindow):
             self.runs,
             plain_label("Scenario", "heading"),
             self.scenario,
+            self.what_if,
             self.finding,
             self.step,
         ):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from beliefscope.episodes.container import write_steps
-from beliefscope.episodes.logs import duckietown, mrclam, tracks
+from beliefscope.episodes.logs import duckietown, mrclam, pollard, tracks
 from beliefscope.episodes.logs.scribe import ended, header_of, records
 from beliefscope.episodes.logs.site import site_of
 from beliefscope.episodes.recording import Run, is_recording
@@ -17,6 +17,7 @@ from beliefscope.files import check_output, finished
 OPTIONS = {
     "an MRCLAM folder": {"robot", "seed", "particles", "overrides"},
     "a Duckietown.jl log": {"map", "solver", "seed"},
+    "a file of pollard-jev records": set(),
     "a table": {"map", "columns", "angles", "time_unit"},
 }
 FLAGS = {"overrides": "set", "columns": "column", "time_unit": "time-unit"}
@@ -68,6 +69,9 @@ def _read(paths: list[Path], options: dict[str, Any]) -> tuple[Header, Iterator[
         )
         header, entries, count = mrclam.read_mrclam(paths[0], options.get("robot"), changes)
         return header, records(entries), count
+    if pollard.is_jsonl(paths[0]):
+        _check("a file of pollard-jev records", paths, options)
+        return pollard.read_records(paths[0])
     if sheet := duckietown.open_log(paths[0]):
         _check("a Duckietown.jl log", paths, options)
         return duckietown.read_log(

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -122,4 +123,4 @@ def ended(steps: Iterable[Record]) -> Iterator[Record]:
             if last.row.terminated or last.row.truncated
             else last.row.model_copy(update={"truncated": True, "reason": "end of log"})
         )
-        yield Record(row, last.truth, last.observation, last.belief)
+        yield replace(last, row=row)

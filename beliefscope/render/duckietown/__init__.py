@@ -11,6 +11,7 @@ from beliefscope.render.duckietown.ground import beneath_search
 from beliefscope.render.duckietown.observation import observation_view
 from beliefscope.render.duckietown.readings import focus, items, observed, values_at
 from beliefscope.render.duckietown.truth import true_pose, truth_view
+from beliefscope.render.supervisor import supervisor_view
 
 __all__ = ["EVENTS", "focus", "items", "observed", "true_pose", "values_at"]
 
@@ -25,6 +26,7 @@ VIEWS = {
     "chase": {"latent": solid.chase_view, "both": solid.chase_with_belief},
     "search": {"decision": partial(decisions.search_view, beneath_search, 0.9)},
     "values": {"decision": decisions.values_view},
+    "supervisor": {"decision": supervisor_view},
     "policy": {"decision": decisions.policy_view},
 }
 SOLID_VIEWS = "camera", "chase"

@@ -7,6 +7,7 @@ from beliefscope.render.gridworld.charts import EVENTS, distance, entropy, regio
 from beliefscope.render.gridworld.marks import beneath_search
 from beliefscope.render.gridworld.readings import focus, items, observed, values_at
 from beliefscope.render.gridworld.views import belief_view, observation_view, true_pose, truth_view
+from beliefscope.render.supervisor import supervisor_view
 
 __all__ = ["EVENTS", "focus", "items", "observed", "true_pose", "values_at"]
 
@@ -16,6 +17,7 @@ VIEWS = {
     "belief": {"belief": belief_view},
     "search": {"decision": partial(decisions.search_view, beneath_search, 8)},
     "values": {"decision": decisions.values_view},
+    "supervisor": {"decision": supervisor_view},
 }
 SOLID_VIEWS = ()
 TRUE_POSE_SWATCH = "outline"

@@ -3,6 +3,7 @@
 from beliefscope.render.charts import effective_size, position_error
 from beliefscope.render.planar.readings import focus, items, observed, values_at
 from beliefscope.render.planar.views import belief_view, observation_view, true_pose, truth_view
+from beliefscope.render.supervisor import supervisor_view
 
 __all__ = ["focus", "items", "observed", "true_pose", "values_at"]
 
@@ -10,6 +11,7 @@ VIEWS = {
     "truth": {"latent": truth_view},
     "observation": {"observation": observation_view},
     "belief": {"belief": belief_view},
+    "supervisor": {"decision": supervisor_view},  # for imported records
 }
 SOLID_VIEWS = ()
 TRUE_POSE_SWATCH = "ring"

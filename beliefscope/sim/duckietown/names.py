@@ -4,10 +4,8 @@ from typing import Literal, get_args
 
 ACTIONS = ("fast_left", "fast_straight", "fast_right", "slow_left", "slow_straight", "slow_right", "brake")
 BRAKE = 6
-SPEED_GAIN, TURN_GAIN = (
-    0.6,
-    3.75,
-)  # the motors' steady speed per unit of v, and turn rate per wheel difference
+# The motors' steady speed per unit of v, and turn rate per wheel difference.
+SPEED_GAIN, TURN_GAIN = 0.6, 3.75
 
 # The variables of a table's index, and the bins of each.
 INDEX = {

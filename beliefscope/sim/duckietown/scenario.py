@@ -234,6 +234,7 @@ class Settings(generic.Settings):
     kidnap: Kidnap = Field(default_factory=Kidnap)
     filter: Filter = Field(default_factory=Filter)
     planner: Planning = Field(default_factory=Planning)
+    supervisor: generic.Supervised = None
     evaluation: Evaluation = Field(default_factory=Evaluation)
     stage: Unused = None
     q_learning: Params = Field(default_factory=dict)

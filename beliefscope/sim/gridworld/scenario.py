@@ -142,6 +142,7 @@ class Settings(generic.Settings):
     agent: Agent = Field(default_factory=Agent)
     filter: Filter = Field(default_factory=Filter)
     planner: generic.Planning = Field(default_factory=generic.Planning)
+    supervisor: generic.Supervised = None
     experiment: Experiment = Field(default_factory=Experiment)
 
     @model_validator(mode="after")

@@ -1,0 +1,1 @@
+"""A supervisor between policy and world: the policy only proposes, and it alone acts."""
