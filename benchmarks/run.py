@@ -1,7 +1,7 @@
 """Measures beliefscope beside its peers, and prints the table in docs/performance.md.
 
     python benchmarks/run.py [video] [simulator] [filter] [landmarks] [logs] [grid] [search] [training]
-    [camera] [window] [seek] [startup]
+    [supervisor] [camera] [window] [seek] [startup]
 
 It needs an X display for the window and for gym-duckietown; `make bench` provides one. Each figure is the
 median of three runs.
@@ -301,6 +301,20 @@ def training(folder):
     )
 
 
+def supervisor(folder):
+    def episode():
+        return beliefscope.run("blind-corner", policy="hasty", seed=3, supervise=True)
+
+    duration, spent = episode().duration, median(lambda: seconds(episode))
+    row(
+        "A supervised run, 5,000 particles",
+        f"{spent:.1f} s",
+        f"real time: {duration:.0f} s",
+        f"{duration / spent:.0f}x",
+        "10x",
+    )
+
+
 def search(folder):
     def per_thousand(policy):
         cost = beliefscope.evaluate("stop-and-duck", policy, episodes=1, seed=3).describe()["cost"]
@@ -391,6 +405,7 @@ if __name__ == "__main__":
         "landmarks": landmarks,
         "logs": logs,
         "search": search,
+        "supervisor": supervisor,
         "training": training,
         "camera": camera,
         "window": window,

@@ -166,7 +166,7 @@ def test_info_finds_what_the_model_offers(cli):
 
 
 def test_decisions_lists_rulings_and_branches_where_they_would_change(cli, tmp_path):
-    cli("run blind-corner --policy hasty --supervise --seed 3 --steps 70 --particles 500 -o a.mcap")
+    cli("run blind-corner --policy hasty --supervise --seed 112 --steps 70 --particles 500 -o a.mcap")
     assert len(cli("decisions a.mcap").stdout.splitlines()) == 71
     changed = json.loads(cli("decisions a.mcap --threshold 0 --margin 0 --branch b.mcap --json").stdout)
     runs = (beliefscope.load(tmp_path / name) for name in ("a.mcap", "b.mcap"))

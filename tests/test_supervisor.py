@@ -21,7 +21,7 @@ needs_demo = pytest.mark.skipif(
 
 def supervised(policy="teacher", steps=8, scenario="blind-corner", sensors=(), **settings):
     overrides = {"supervisor": settings, **dict(sensors)}
-    return beliefscope.run(scenario, policy=policy, steps=steps, seed=3, particles=500, overrides=overrides)
+    return beliefscope.run(scenario, policy=policy, steps=steps, seed=112, particles=500, overrides=overrides)
 
 
 def reasons(run):
@@ -118,7 +118,7 @@ def test_a_reading_outlasts_a_dropout_until_its_window_ends():
 
 def test_a_supervisor_that_accepts_everything_changes_nothing():
     run = supervised(steps=20, valid_for=20)
-    plain = beliefscope.run("blind-corner", steps=20, seed=3, particles=500)
+    plain = beliefscope.run("blind-corner", steps=20, seed=112, particles=500)
     assert not run.vetoes and beliefscope.differences(run, plain) == []
 
 
@@ -186,7 +186,7 @@ def test_each_veto_is_on_the_timeline_and_explained_in_the_view(corner, tmp_path
     text = beliefscope.export(corner, tmp_path / "a.svg", step=covered[0], views=["supervisor"]).read_text(
         "utf-8"
     )
-    assert "Vetoed" in text and ruling.why[1:] in text and f"{ruling.scalars()['support']:.3f}" in text
+    assert "Vetoed" in text and ruling.why[1:] in text and f"{ruling.support:.3f}" in text
 
 
 def test_moving_the_threshold_in_the_window_marks_changes_and_offers_a_branch(start, corner):

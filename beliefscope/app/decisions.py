@@ -74,7 +74,7 @@ def _table(listed: dict[int, Any]) -> str:
 
     rows = [["step", "proposed", "support", "disposition", "executed", "reason"]] * bool(listed)
     for step, each in listed.items():
-        support, proposed = each.scalars()["support"], each.proposal and each.proposal.action
+        support, proposed = each.support, each.proposal and each.proposal.action
         scored = "" if support is None else f"{support:.3f}"
         rows.append([str(step), proposed or "", scored, each.disposition, each.executed, each.reason])
     return columns(rows)

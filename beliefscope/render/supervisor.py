@@ -124,7 +124,7 @@ def _readings(ruling: Ruling, rows: list[Box], size: float, style: Style) -> lis
     theme = style.theme
     marks: list[Mark] = [
         _left(rows[0], "reading", theme.soft_ink, size, style, 0.38),
-        Text((_track(rows[0]).centre[0], rows[0].centre[1]), "time used", theme.soft_ink, size, 0.5),
+        Text((_track(rows[0]).centre[0], rows[0].centre[1]), "of its window", theme.soft_ink, size, 0.5),
         Text((rows[0].right - 1, rows[0].centre[1]), "age", theme.soft_ink, size, 1),
     ]
     for reading, row in zip(ruling.request.readings, rows[1:], strict=False):
@@ -135,13 +135,15 @@ def _readings(ruling: Ruling, rows: list[Box], size: float, style: Style) -> lis
             if reading.value is None
             else f"{reading.value:.2f}".removesuffix(".00").replace("-", "−")
         )
+        name = _plain(reading.feature.removesuffix(f"_{reading.unit}").removesuffix("_pct"))
+        unit = reading.unit * (reading.value is not None and reading.unit not in ("bool", "cell", "agents"))
         ink = theme.ink if good and reading.value is not None else theme.stop
         marks += [well(track, mix(theme.well, theme.observation, 0.15))]
         marks += [
             well(track._replace(w=min(1, used) * track.w), theme.observation if good else theme.stop)
         ] * (used > 0.005)
         marks += [
-            _left(row, f"{_plain(reading.feature)} {value}", ink, size, style, 0.39),
+            _left(row, f"{name} {value} {unit}", ink, size, style, 0.39),
             Text((row.right - 1, row.centre[1]), f"{age:.1f} s".replace("-", "−"), ink, size, 1, name="age"),
         ]
     return marks

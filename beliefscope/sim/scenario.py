@@ -68,7 +68,7 @@ class Planning(Section):
 
 
 class Supervision(Section):
-    threshold: Chance = 0.95
+    threshold: Chance = 0.99
     margin: Chance = 0.15
     allow: tuple[str, ...] | None = None
     speed_limit: Unset = None  # m/s

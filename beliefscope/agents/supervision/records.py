@@ -24,7 +24,6 @@ REASONS = {
     "unauthorized_action": "the action is not allowed",
     "provider_insufficient_evidence": "there was too little to go on",
     "score_choices_mismatch": "the scores are not those of the offered actions",
-    "insufficient_support_or_margin": "its support or margin was too low",
     "invalid_action_parameters": "its parameters are out of bounds",
     "parameters_not_permitted_by_request": "its parameters are not those offered",
     "action_infeasible": "the action is infeasible",
@@ -109,9 +108,18 @@ class Ruling(Data):
         return self.disposition != "accept"
 
     @property
+    def support(self) -> float | None:
+        return self.proposal.scores.get(self.proposal.action or "") if self.proposal else None
+
+    @property
     def why(self) -> str:
+        if self.reason == "insufficient_support_or_margin" and (support := self.support) is not None:
+            return (
+                "its support was below the threshold"
+                if support < self.rules.threshold
+                else "a rival was too likely"
+            )
         return REASONS.get(self.reason, self.reason.replace("_", " "))
 
     def scalars(self) -> dict[str, float | None]:
-        support = self.proposal.scores.get(self.proposal.action or "") if self.proposal else None
-        return {"support": support, "vetoed": float(self.vetoed), "requests_spent": self.spent}
+        return {"support": self.support, "vetoed": float(self.vetoed), "requests_spent": self.spent}
