@@ -26,6 +26,8 @@ pictures: setup  ## Redraw the manual's pictures
 		--size 1600x800 -o docs/images/features.png --force
 	$(BIN)/beliefscope export blind-corner --policy pomcpow --seed 3 --step 43 --views belief,search,values \
 		--size 1600x800 -o docs/images/search.png --force
+	$(BIN)/beliefscope export blind-corner --policy hasty --seed 112 --supervise --step 47 \
+		--views truth,belief,supervisor --size 1600x800 -o docs/images/supervisor.png --force
 	$(BIN)/beliefscope export pack-hunt --step 40 -o docs/images/pack-hunt.png --force
 	$(BIN)/beliefscope calibrate stop-and-duck --episodes 30 -o docs/images/calibration.png --force \
 		--set filter.assume.sensors.lane_offset_noise=0.008

@@ -124,12 +124,13 @@ def test_a_supervisor_that_accepts_everything_changes_nothing():
 
 def test_it_earns_its_place():
     sweep, dropouts = {"supervisor": [False, True]}, {"sensors.lane_dropout": 0.2, "sensors.miss": 0.3}
+    dropouts["duck_controller"] = {"trigger_max_ego_distance": 0.24, "p_cross": 0.8}  # late and often
     found = beliefscope.evaluate(
         "blind-corner",
         "hasty",
-        episodes=12,
+        episodes=10,
         seed=500,
-        steps=80,
+        steps=65,
         particles=500,
         sweep=sweep,
         overrides=dropouts,

@@ -108,7 +108,7 @@ def evaluation(result: Any) -> str:
     def measure(name: str, value: float | None) -> str:
         return "unknown" if value is None else f"{value:.1%}" if name in SHARES else f"{value:.4g}"
 
-    names = result.results[0].episodes[0].ratios
+    names = {name: None for each in result.results for name in each.episodes[0].ratios}
     differences = {each["of"]: spread(each["mean"], each["interval"], "+") for each in result.differences}
     labels = [result.label(each) for each in result.results]
     rows = {
