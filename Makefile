@@ -28,6 +28,8 @@ pictures: setup  ## Redraw the manual's pictures
 		--size 1600x800 -o docs/images/search.png --force
 	$(BIN)/beliefscope export blind-corner --policy hasty --seed 112 --supervise --step 47 \
 		--views truth,belief,supervisor --size 1600x800 -o docs/images/supervisor.png --force
+	folder=$$(mktemp -d) && $(BIN)/beliefscope fuzz stop-and-duck --policy table --policy-input truth -o $$folder \
+		&& $(BIN)/beliefscope export $$folder -o docs/images/fuzzing.png --force && rm -r $$folder
 	$(BIN)/beliefscope export pack-hunt --step 40 -o docs/images/pack-hunt.png --force
 	$(BIN)/beliefscope calibrate stop-and-duck --episodes 30 -o docs/images/calibration.png --force \
 		--set filter.assume.sensors.lane_offset_noise=0.008

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from beliefscope.episodes.logs.recorder import Recorder
     from beliefscope.episodes.recording import load
     from beliefscope.episodes.review import history, reevaluate, what_if
+    from beliefscope.fuzzing.campaign import fuzz
     from beliefscope.learning.training import train
     from beliefscope.render.export import draw, export
 
@@ -33,6 +34,7 @@ __all__ = [
     "draw",
     "evaluate",
     "export",
+    "fuzz",
     "history",
     "import_files",
     "load",
@@ -53,6 +55,7 @@ _HOMES = {
     **dict.fromkeys(("Cost", "Decision", "Option", "Reasons"), "agents.decision"),
     **dict.fromkeys(("history", "reevaluate", "what_if"), "episodes.review"),
     "evaluate": "episodes.evaluation",
+    "fuzz": "fuzzing.campaign",
     "train": "learning.training",
     "load": "episodes.recording",
     "draw": "render.export",

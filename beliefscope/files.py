@@ -20,7 +20,14 @@ MAX_YAML_BYTES = 2_000_000
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
 
-class Data(BaseModel):
+class Shared:
+    """It never changes, or not so that anyone could tell, so a snapshot need not copy it."""
+
+    def __deepcopy__(self, memo: Any = None) -> Any:
+        return self
+
+
+class Data(Shared, BaseModel):
     """Immutable plain data that a recording can hold as JSON."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
@@ -101,6 +108,13 @@ def validate(model: type[ModelT], data: Any, where: object) -> ModelT:
             problem = f"{wanted.removeprefix('Input ')}, not {reprlib.repr(error['input'])}."
         key = ".".join(map(str, error["loc"]))
         raise InputError(": ".join(filter(None, (str(where), key, problem)))) from None
+
+
+def check_folder(folder: Path, force: bool) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file. Name a folder.")
+    if folder.exists() and any(folder.iterdir()) and not force:
+        raise InputError(f"{folder}: already exists. Name a new or empty folder, or pass --force.")
 
 
 def check_output(path: Path, force: bool) -> None:

@@ -171,3 +171,16 @@ def test_decisions_lists_rulings_and_branches_where_they_would_change(cli, tmp_p
     changed = json.loads(cli("decisions a.mcap --threshold 0 --margin 0 --branch b.mcap --json").stdout)
     runs = (beliefscope.load(tmp_path / name) for name in ("a.mcap", "b.mcap"))
     assert beliefscope.differences(*runs)[0].step == changed["decisions"][0]["step"] + 1
+
+
+def test_fuzz_then_export_its_overview_and_a_bug(cli, tmp_path):
+    done = cli(
+        "fuzz stop-and-duck --policy table --policy-input truth --pool 3 --steps 25 --tolerance 0.01 "
+        "-o out --json"
+    )
+    facts = json.loads(done.stdout)
+    assert facts["pool_size"] == 3 and facts["bugs"][0].keys() >= {"kind", "cause", "label"}
+    assert [(tmp_path / name).is_file() for name in facts["bugs"][0]["recordings"]] == [True, True]
+    cli("export out -o all.svg")
+    assert facts["verdict"] in (tmp_path / "all.svg").read_text("utf-8")
+    assert cli("export out -o bug.mp4 --size 640x360 --fps 5").returncode == 0

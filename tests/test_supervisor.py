@@ -170,6 +170,14 @@ def test_a_branch_keeps_the_recorded_rulings_of_a_policy_that_failed():
     assert beliefscope.history(beliefscope.branch(run, 3, policy=flaky)) == beliefscope.history(run)
 
 
+def test_a_branch_that_is_run_again_with_other_settings_is_judged_afresh(corner):
+    branched = beliefscope.branch(corner, 30)
+    assert beliefscope.history(beliefscope.run(branched.path)) == beliefscope.history(branched)
+    assert (
+        reasons(beliefscope.run(branched.path, overrides={"supervisor.budget": 5}))[5] == "budget_exhausted"
+    )
+
+
 def test_reevaluation_asks_again_and_links(corner):
     step = next(k for k, why in enumerate(reasons(corner)) if why == "insufficient_support_or_margin")
     old = corner.ruling(step)

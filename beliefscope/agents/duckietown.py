@@ -43,7 +43,11 @@ class Cast:
     """Who acts in an episode: only the robot, since the ducks are part of the world."""
 
     def __init__(self, scenario: Scenario, world: World) -> None:
-        self.rng, self._face_value = generator(scenario.settings.seed, Stream.POLICY), FaceValue(world)
+        self._face_value = FaceValue(world)
+        self.reseed(scenario.settings.seed)
+
+    def reseed(self, seed: int) -> None:
+        self.rng = generator(seed, Stream.POLICY)
 
     def percept(self, given: Percept) -> DrivingPercept:
         source = given.truth or (given.belief and given.belief.estimates)

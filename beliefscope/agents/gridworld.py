@@ -151,15 +151,16 @@ class Cast:
     def __init__(self, scenario: Scenario, world: World) -> None:
         settings, self._world = scenario.settings, world
         self._exact = scenario.changed({"filter.particles": None})
-        self._rngs = {
-            name: generator(settings.seed, Stream.POLICY, k) for k, name in enumerate(settings.names)
-        }
-        self.rng = self._rngs.pop(settings.subject)
+        self.reseed(settings.seed)
         # A side can share one policy: of the built-in ones, only an observation-fed hunter has a memory.
         built = {kind: POLICIES[kind](scenario) for kind in {settings.policy_of(name) for name in self._rngs}}
         self._policies = {name: built[settings.policy_of(name)] for name in self._rngs}
         self._trackers: dict[str, Tracker] = {}
         self._actions: dict[str, Any] = {}
+
+    def reseed(self, seed: int) -> None:
+        self._rngs = {name: generator(seed, Stream.POLICY, k) for k, name in enumerate(self._world.names)}
+        self.rng = self._rngs.pop(self._exact.settings.subject)
 
     def percept(self, given: Percept) -> GridPercept:
         return GridPercept(**vars(given))

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, get_args
 
@@ -22,7 +22,9 @@ from beliefscope.worlds import part
 
 
 def _unavailable(count: int) -> Any:
-    raise InputError("A policy that is fed from the observation has no states to plan from.")
+    raise InputError(
+        "There are no whole states to plan from: the input is the observation, or a stored belief."
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +56,22 @@ class Policy:
     rulings: Sequence[Any] = ()  # a supervisor's, on the first of those
 
 
+def overruled(policy: Policy, percept: Percept, forced: Any) -> Any:
+    """The forced action, with the policy's reasons if it agrees."""
+    own = policy.act(percept) if policy.remembers else None
+    return own if isinstance(own, Decision) and np.array_equal(own.action, forced) else forced
+
+
 def scripted(actions: Sequence[Any], then: Policy, rulings: Sequence[Any] = ()) -> Policy:
     """These actions, and after them a policy. It watches them too, so that its memory and its random
     stream are as they would be had it chosen them."""
 
     def act(percept: Percept) -> Any:
-        if percept.step >= len(actions):
-            return then.act(percept)
-        own, forced = then.act(percept) if then.remembers else None, actions[percept.step]
-        return own if isinstance(own, Decision) and np.array_equal(own.action, forced) else forced
+        return (
+            overruled(then, percept, actions[percept.step])
+            if percept.step < len(actions)
+            else then.act(percept)
+        )
 
     return replace(then, act=act, script=actions, rulings=rulings)
 
@@ -86,12 +95,7 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
         with _blamed(name):
             found = _import(chosen) if isinstance(chosen, str) else chosen
             theirs: Any = found() if inspect.isclass(found) else found
-
-        def blamed(percept: Percept) -> Any:
-            with _blamed(f"{name}, at decision {percept.step + 1},"):
-                return theirs(percept)
-
-        act, ours, declared = blamed, False, getattr(theirs, "input", None)
+        act, ours, declared = partial(_theirs, name, theirs), False, getattr(theirs, "input", None)
         fed = fed or (declared if isinstance(declared, str) else None)
     elif (name := chosen or agent.policy or scenario.settings.default_policy) in world.POLICIES:
         act = world.POLICIES[name](scenario)
@@ -119,6 +123,11 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
     if fed not in get_args(PolicyInput):
         raise InputError(f"Unknown policy input {fed!r}. {suggest(fed, get_args(PolicyInput))}")
     return Policy(name, fed, act, ours=ours, foreign=not ours, watch=getattr(act, "watch", None))  # type: ignore[arg-type]
+
+
+def _theirs(name: str, act: Callable[[Percept], Any], percept: Percept) -> Any:
+    with _blamed(f"{name}, at decision {percept.step + 1},"):
+        return act(percept)
 
 
 def _import(target: str) -> Any:

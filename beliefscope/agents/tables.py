@@ -7,6 +7,7 @@ import numpy as np
 from beliefscope.agents.decision import Decision, Reasons, Slice
 from beliefscope.agents.weights import Weights, options
 from beliefscope.errors import InputError
+from beliefscope.files import Shared
 from beliefscope.sim.duckietown.names import ACTIONS, INDEX, TABLE_SHAPE
 from beliefscope.sim.scenario import Scenario
 
@@ -35,7 +36,7 @@ def table_of(weights: Weights) -> np.ndarray:
     return np.array(values, float)
 
 
-class Table:
+class Table(Shared):
     """Greedy over the scenario's allowed actions. A tie goes to the lowest number."""
 
     def __init__(self, weights: Weights, scenario: Scenario) -> None:
@@ -52,6 +53,10 @@ class Table:
             else None
         )
         return Decision(self._allowed[best], reasons)
+
+    def best(self) -> np.ndarray:
+        """The action for every index."""
+        return np.array(self._allowed)[self._values.argmax(axis=-1)]
 
     def _slice(self, index: tuple[int, ...]) -> Slice:
         (across, down), variables = self._axes, list(INDEX.items())

@@ -8,12 +8,13 @@ from beliefscope.agents.decision import Decision, Reasons
 from beliefscope.agents.tabular import state_key
 from beliefscope.agents.weights import Weights, options
 from beliefscope.errors import InputError
+from beliefscope.files import Shared
 from beliefscope.sim.gridworld.records import is_predator
 from beliefscope.sim.gridworld.world import State, World
 from beliefscope.sim.scenario import Scenario
 
 
-class Teams:
+class Teams(Shared):
     def __init__(self, weights: Weights, scenario: Scenario) -> None:
         self._world, arrays = World(scenario), weights.arrays
         names, self._me = self._world.names, self._world.names.index(scenario.settings.subject)

@@ -9,6 +9,7 @@ import numpy as np
 
 from beliefscope.agents.decision import Decision, Option, Reasons
 from beliefscope.errors import InputError, SetupError
+from beliefscope.files import Shared
 
 SUFFIXES = ".npy", ".npz", ".pt", ".pth"
 FORMAT = 1
@@ -93,7 +94,7 @@ def _actor(path: Path) -> dict[str, np.ndarray]:
         raise InputError(f"{path}: is not a DuckieMDP SAC or TD3 checkpoint of plain weights.") from error
 
 
-class Network:
+class Network(Shared):
     """Layers with ReLU between them. With a `scale`, its output is a continuous action; else a score for
     each."""
 

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -47,7 +48,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-COMMANDS = ("view", "run", "export", "info", "import", "calibrate", "evaluate", "train", "decisions")
+LEAD_IN = 10  # steps of a bug's video before its runs part
+COMMANDS = ("view", "run", "export", "info", "import", "calibrate", "evaluate", "train", "fuzz", "decisions")
 
 
 @app.command()
@@ -74,9 +76,11 @@ def view(
 
     sources = sources or [DEFAULT_SCENARIO]
     options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
-    opened = _open(sources, options)
-    viewer = Viewer(theme)
-    viewer.panes.request(opened[0].header.scenario.world, views, charts, hide, overlay)
+    survey = _survey(sources, options)
+    opened, viewer = [] if survey else _open(sources, options), Viewer(theme)
+    viewer.panes.request(
+        survey.pool.world if survey else opened[0].header.scenario.world, views, charts, hide, overlay
+    )
     viewer.tracks.open(sources, options, ready=opened)
     show(viewer)
 
@@ -130,6 +134,9 @@ def export(
     step: Annotated[int | None, option(help="The decision that a still shows; by default the last.")] = None,
     start: Annotated[int | None, option(help="The decision at which a video starts.")] = None,
     end: Annotated[int | None, option(help="The decision at which it ends.")] = None,
+    group: Annotated[
+        int | None, option(help="For a folder from fuzz, which group's bug; by default 1.")
+    ] = None,
     theme: Theme = None,
     policy: Policy = None,
     policy_input: PolicyInput = None,
@@ -143,16 +150,26 @@ def export(
 ) -> None:
     """Write a video, a still or a table. It needs no display."""
     from beliefscope.episodes.episode import Episode
-    from beliefscope.render.export import Export
+    from beliefscope.render.export import Export, Figure
     from beliefscope.render.layout import DEFAULT_VIEWS, layout_of
+    from beliefscope.render.survey import survey_scene
 
     if (
         os.cpu_count() or 1
     ) <= 2:  # the encoder fills the cores, so Mesa's own threads would only add waiting
         os.environ.setdefault("LP_NUM_THREADS", "0")
-    opened = _open(
-        sources, simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
-    )
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
+    if survey := _survey(sources, options):
+        still = Export(output).is_still
+        if still and group is None:
+            Figure(output, theme or "dark", force, size or (1600, 900)).write(partial(survey_scene, survey))
+            return print(f"Wrote {output}", file=sys.stderr)
+        bug = survey.example(1 if group is None else group)
+        sources, step = survey.paths(bug), bug.parts_at if still and step is None else step
+        start = max(0, bug.parts_at - LEAD_IN) if start is None and not still else start
+    elif group is not None:
+        raise InputError("--group picks a bug from a folder that `beliefscope fuzz` wrote.")
+    opened = _open(sources, options)
     worlds = [each.header.scenario.world for each in opened]
     layout = layout_of(
         worlds[0], DEFAULT_VIEWS if views is None else views, charts or (), hide or (), overlay
@@ -173,6 +190,8 @@ def info(
     """Describe a source. With none, list what is bundled and the OpenGL renderer."""
     from beliefscope.app import report
 
+    if source and (survey := _survey([source], {})):
+        return report.show(survey.describe(), True) if as_json else print(report.survey(survey))
     report.show(report.installation() if source is None else report.source(source, in_full=as_json), as_json)
 
 
@@ -226,8 +245,16 @@ def import_(
     show({"recording": str(output), **recorded.describe()}, as_json)
 
 
-for study in (studies.calibrate, studies.evaluate, studies.train, decisions.decisions):
+for study in (studies.calibrate, studies.evaluate, studies.train, studies.fuzz, decisions.decisions):
     app.command()(study)
+
+
+def _survey(sources: list[str], options: dict[str, Any]) -> Any:
+    from beliefscope.fuzzing.records import Survey, is_survey
+
+    if any(map(is_survey, sources)) and (options or len(sources) > 1):
+        raise InputError("A folder from `beliefscope fuzz` is shown on its own, with no simulation options.")
+    return Survey(sources[0]) if is_survey(sources[0]) else None
 
 
 def _open(sources: list[str], options: dict[str, Any]) -> list[Any]:

@@ -183,3 +183,23 @@ def _plain(value: Any) -> str:
         return "none"
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     return "".join(c if c.isprintable() else " " for c in text)  # a file's text must not steer the terminal
+
+
+def survey(result: Any) -> str:
+    found, pool = result.found, result.pool
+    facts = {
+        "scenario": pool.name,
+        "policy": f"{pool.policy}, fed from the {pool.policy_input}",
+        "pool size": len(pool.entries),
+    }
+    facts |= {"stopped": found.stopped} if found.stopped else {}
+    facts |= {"bugs": result.verdict, "failures with no witness": found.unexplained}
+    facts |= {"runs that did not repeat": found.unrepeatable} if found.unrepeatable else {}
+    facts |= {} if found.plan.quantitative else {"lost return": "not looked for; pass --quantitative"}
+    best = {bug.group: bug for bug in reversed(result.bugs)}
+    rows = [
+        [str(n), group, str(size), best[group].label, str(best[group].parts_at)]
+        for n, (group, size) in enumerate(result.sizes.items(), 1)
+    ]
+    listed = columns([["group", "the policy", "states", "best is", "parts at step"], *rows])
+    return _table(facts) + f"\n\n{listed}\n\nTo look: beliefscope view {result.folder}" * bool(rows)

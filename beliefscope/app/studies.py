@@ -183,3 +183,69 @@ def _draw(figure: Any, build: Any, path: Path | None) -> None:
     if figure:
         figure.write(build)
         print(f"Wrote {path}", file=sys.stderr)
+
+
+def fuzz(
+    source: Annotated[
+        str,
+        typer.Argument(
+            help="A scenario, or a folder from fuzz whose pool to test again.", show_default=False
+        ),
+    ],
+    output: Annotated[Path, option("--output", "-o", help="The folder to write.")],
+    policy: Policy = None,
+    pool: Annotated[int | None, option(help="How many states to test; by default 200.")] = None,
+    seconds: Annotated[
+        float | None, option(help="A time limit. The result then depends on the machine.")
+    ] = None,
+    oracle: Annotated[
+        list[str] | None, option(help="lookahead (the default), planner, improve, undo or rival. Repeatable.")
+    ] = None,
+    depth: Annotated[int | None, option(help="Of the lookahead; by default 2.")] = None,
+    hold: Annotated[int | None, option(help="Steps for which each of its actions is held.")] = None,
+    horizon: Annotated[int | None, option(help="Steps over which runs are compared.")] = None,
+    quantitative: Annotated[
+        bool | None, option("--quantitative/--no-quantitative", help="Whether to look for lost return too.")
+    ] = None,
+    tolerance: Annotated[float | None, option(help="The lost return that counts as a bug.")] = None,
+    bias: Annotated[str | None, option(help="Of the walks: uniform, return or error.")] = None,
+    novelty: Annotated[
+        int | None, option(help="Facts in a new combination; by default 2. 0 admits all.")
+    ] = None,
+    walk: Annotated[int | None, option(help="The longest walk; by default 5.")] = None,
+    policy_input: PolicyInput = None,
+    agent: Agent = None,
+    seed: Seed = None,
+    steps: Steps = None,
+    particles: Particles = None,
+    supervise: Supervise = False,
+    changes: Set = None,
+    cluster: Cluster = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Find where a policy fails, show that it was avoidable, and say whose fault it was."""
+    from beliefscope.app import report
+    from beliefscope.fuzzing.campaign import fuzz
+
+    options = simulation_options(changes, policy, policy_input, agent, seed, steps, particles, supervise)
+    options |= {
+        "pool": pool,
+        "seconds": seconds,
+        "oracles": oracle or None,
+        "depth": depth,
+        "hold": hold,
+        "horizon": horizon,
+    }
+    options |= {
+        "quantitative": quantitative,
+        "tolerance": tolerance,
+        "bias": bias,
+        "novelty": novelty,
+        "walk": walk,
+    }
+    with redirect_stdout(sys.stderr), progress_bar("Fuzzing") as progress:
+        found = fuzz(source, output, cluster=cluster, force=force, progress=progress, **options)
+    print(json.dumps(found.describe(), indent=2) if as_json else report.survey(found))
+    if found.found.stopped == "interrupted":
+        raise typer.Exit(130)

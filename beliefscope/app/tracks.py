@@ -18,6 +18,7 @@ from beliefscope.episodes.episode import Episode, check_simulated, prepare
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import HAND
 from beliefscope.errors import InputError
+from beliefscope.fuzzing.records import Survey, is_survey
 
 Arrival = Callable[[Track], None]
 
@@ -37,6 +38,8 @@ class Tracks:
         self.all: list[Track] = []
         self.index = 0  # of the current one, which panels and commands are about
         self.coming: dict[Track, Arrival] = {}  # in order, with what to do once each can be shown
+        self.survey: Survey | None = None  # a fuzzing run, whose groups can be chosen
+        self.bug = 0  # the chosen one; 0 is the overview
         self.may_discard: Callable[[Track], bool] = lambda track: False  # asked about one that is precious
         self._simulator = Worker("simulator")  # only one, since parallel kernels want one thread
 
@@ -65,6 +68,9 @@ class Tracks:
         ready: Sequence[Made] = (),
     ) -> None:
         """Show these in place of some runs, by default all. `ready` has them already opened."""
+        if replacing is None and len(sources) == 1 and is_survey(sources[0]):
+            self.choose_bug(0, Survey(sources[0]))
+            return
         going = list(self.all if replacing is None else replacing)
         self._check_room(len(sources) - len(going))
         if not self._clear_the_way(going):
@@ -73,6 +79,7 @@ class Tracks:
         def arrived(track: Track) -> None:
             self._place(track, going)
             self._preferences.remember(track.source)
+            self.survey = None if replacing is None else self.survey
             if self.all == [track]:
                 self._playhead.rewind()
 
@@ -86,6 +93,22 @@ class Tracks:
             )
             title = f"{'Opening' if recorded else 'Simulating'} {Path(source).name}"
             self._expect(Track(make, title, source, own), arrived)
+
+    def choose_bug(self, number: int, survey: Survey | None = None) -> None:
+        """Show a group's two runs, at the step where they part; or for 0, the overview."""
+        survey = survey or self.survey
+        assert survey is not None
+        bug, going = survey.example(number) if number else None, list(self.all)
+        if not self._clear_the_way(going):
+            return
+        self.survey, self.bug, self.all, self.index = survey, number, [], 0
+
+        def arrived(track: Track) -> None:
+            self._place(track, [])
+            self._playhead.start_at(track.run.times[bug.parts_at if bug else 0], playing=False)
+
+        for path in survey.paths(bug) if bug else ():
+            self._expect(Track(partial(Run, path), "Opening", path, {}), arrived)
 
     def rerun(self, **changes: Any) -> None:
         """Simulate the current run again with other options, and stay at the same moment. That would undo a

@@ -1,5 +1,6 @@
 """What the window shows, and when. It knows nothing of Qt: widgets observe it and send it intent."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -19,13 +20,15 @@ from beliefscope.app.tracks import Tracks
 from beliefscope.app.whatif import WhatIf
 from beliefscope.episodes.recording import Run, clock
 from beliefscope.errors import InputError
+from beliefscope.fuzzing.records import Survey
 from beliefscope.render.charts import chart_names
 from beliefscope.render.export import Export
 from beliefscope.render.frames import can_overlay, frame
 from beliefscope.render.layout import Layout
-from beliefscope.render.readings import Moment, moments
+from beliefscope.render.readings import Moment, Point, moments
 from beliefscope.render.scene import Layer, Scene, Text
 from beliefscope.render.style import THEMES, Style, theme_named
+from beliefscope.render.survey import survey_scene
 
 STARTING = "Starting the simulator. The very first start compiles it, for up to 30 s."
 EMPTY = "Open a scenario or a recording, or drop one here."
@@ -93,6 +96,8 @@ class Viewer:
 
     def scene(self, style: Style) -> Scene:
         self.pointer.drawn, message = None, STARTING if self.tracks.coming else EMPTY
+        if self.overview:
+            return survey_scene(self.overview, style)
         if runs := self.runs:
             try:
                 time, layout = self.playhead.time, self.layout
@@ -105,6 +110,18 @@ class Viewer:
             style.page.centre, style.shorten(message, style.page.w - 40, 26), style.theme.soft_ink, 26, 0.5
         )
         return Scene(layers=(Layer(style.page, (text,)),))
+
+    @property
+    def overview(self) -> Survey | None:
+        """The fuzzing run whose map is showing."""
+        return None if self.tracks.all or self.tracks.coming else self.tracks.survey
+
+    def click(self, at: Point, style: Style) -> None:
+        if not self.overview:
+            return self.pointer.click(at)
+        for mark in survey_scene(self.overview, style).find("group"):
+            if math.dist(mark.at, at) < 16:
+                return self.tracks.choose_bug(int(mark.text))
 
     def set_theme(self, theme: str) -> None:
         self.theme = self.preferences.theme = theme

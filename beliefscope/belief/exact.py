@@ -25,7 +25,8 @@ class ExactFilter:
     """Bayes' rule over every state, for observations that either allow a state or rule it out."""
 
     def __init__(self, model: Any, spread: Callable[..., None], prior: np.ndarray) -> None:
-        self._model, self._spread, self.weights = model, spread, prior / prior.sum()
+        # Snapshots share a function, where they would pickle a kernel.
+        self._model, self._spread, self.weights = model, lambda *given: spread(*given), prior / prior.sum()
         self.surprise, self.events = 0.0, tuple[str, ...]()  # as for the particle filter
 
     def update(self, action: Any, allowed: np.ndarray, fallback: np.ndarray) -> None:

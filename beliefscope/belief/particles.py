@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefscope.errors import InputError
+from beliefscope.files import Shared
 from beliefscope.jit import PARALLEL, driver, entry, prange
 from beliefscope.sim.random import fold, uniform
 
@@ -57,7 +58,7 @@ class Expected(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Binding:
+class Binding(Shared):
     """A world's side of the filter."""
 
     model: Any
@@ -65,9 +66,8 @@ class Binding:
     draw_all: Callable[..., None]  # the drivers above, with their first argument bound
     move_all: Callable[..., None]
     expect: Callable[[Any], Expected] = lambda seen: Expected()
-    anywhere: Any = (
-        None  # a model with which `draw_all` moves particles to wherever the truth could have jumped
-    )
+    # A model with which `draw_all` moves particles to wherever the truth could have jumped.
+    anywhere: Any = None
 
 
 def normalise(log_weights: np.ndarray) -> np.ndarray:

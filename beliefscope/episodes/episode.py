@@ -119,10 +119,11 @@ def prepare(
         return Episode(scenario, load_policy(scenario, policy, policy_input), keep, output, force)
     # No policy would choose a branch's or a driver's actions again, so they are repeated.
     repeated = recorded.actions[1:] if recorded.header.origin and policy is None else []
+    same = scenario.settings == recorded.scenario.settings  # or else a supervisor must judge them afresh
     chosen = scripted(
         repeated,
         policy_after(recorded, scenario, policy, policy_input, bool(repeated)),
-        rulings_to(recorded, len(repeated)),
+        rulings_to(recorded, len(repeated) * same),
     )
     return Episode(scenario, chosen, keep, output, force, recorded.header.origin if repeated else "")
 

@@ -18,7 +18,7 @@ from beliefscope.episodes import many
 from beliefscope.episodes.episode import Episode, prepare
 from beliefscope.episodes.steps import Progress
 from beliefscope.errors import InputError
-from beliefscope.files import check_output
+from beliefscope.files import check_folder, check_output
 from beliefscope.sim.scenario import MAX_SEED, Scenario
 from beliefscope.worlds import part
 
@@ -222,7 +222,9 @@ def evaluate(
             )
     seeds = _seeds(entrants[0].scenario, episodes, options.get("seed") is not None)
     if failures is not None:
-        _check_folder(Path(failures), entrants[0].scenario, force)
+        if entrants[0].scenario.world == "planar":
+            raise InputError("failures: the planar world has no measure of success, so nothing can fail.")
+        check_folder(Path(failures), force)
     played = many.each(_play, [(entrant, seed) for entrant in entrants for seed in seeds], progress, cluster)
     results = [
         Result(e.name, e.fed, e.setting, played[n * len(seeds) :][: len(seeds)])
@@ -238,15 +240,6 @@ def evaluate(
         ]
         many.each(partial(_keep, Path(failures), force), list(dict.fromkeys(lost)))
     return Evaluation(entrants[0].scenario.name, seeds, results, len(policies))
-
-
-def _check_folder(folder: Path, scenario: Scenario, force: bool) -> None:
-    if scenario.world == "planar":
-        raise InputError(f"failures: {scenario.name} has no measure of success, so nothing can fail.")
-    if folder.is_file():
-        raise InputError(f"{folder}: is a file. Name a folder for the failures.")
-    if folder.exists() and any(folder.iterdir()) and not force:
-        raise InputError(f"{folder}: already exists. Name a new or empty folder, or pass --force.")
 
 
 def _keep(folder: Path, force: bool, failure: tuple[int, Entrant, int]) -> None:

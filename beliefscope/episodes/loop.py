@@ -1,13 +1,14 @@
 """The step loop: state, observation, belief, action."""
 
-import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from beliefscope.agents.decision import Decision, decision_of
-from beliefscope.agents.policy import Percept, Policy
+from beliefscope.agents.policy import Percept, Policy, overruled
+from beliefscope.agents.supervision.records import Ruling
 from beliefscope.agents.supervision.supervisor import Supervisor
 from beliefscope.belief.measures import measure
 from beliefscope.episodes.steps import Record, Row
@@ -16,52 +17,47 @@ from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import part
 
 
-def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = True) -> Iterator[Record]:
-    """Each step of the scenario's seeded episode, from the start, with at most `keep` particles each.
+class Life:
+    """A scenario's seeded episode, under way. A deep copy of it is a snapshot, with everyone's memory.
 
-    Unless it is `recorded`, nothing is worked out that neither the world nor the policy needs.
+    `record` is its latest step, with at most `keep` particles. Unless it is `recorded`, nothing is worked out
+    that neither the world nor the policy needs.
     """
-    seed, world = scenario.settings.seed, part("sim", scenario.world, "world").World(scenario)
-    state, decision, total = world.start(seed), Decision(None), 0.0
-    observation, cast = world.observe(state), part("agents", scenario.world).Cast(scenario, world)
-    supervisor = Supervisor(scenario, policy) if getattr(scenario.settings, "supervisor", None) else None
-    ruling = None
-    filtered = (
-        recorded or supervisor or policy.input == "belief" or (policy.input == "truth" and not policy.ours)
-    )
-    tracker: Any = filtered and part("belief", scenario.world).Tracker(scenario, seed, observation)
 
-    for step in itertools.count():
-        truth, outcome = world.truth(state), world.outcome(state, decision.action)
-        belief, scalars, total = (
-            tracker.belief(keep) if filtered else None,
-            dict(vars(outcome)),
-            total + outcome.reward,
+    def __init__(self, scenario: Scenario, policy: Policy, keep: float = 1, recorded: bool = False) -> None:
+        self._scenario, self._policy, self._keep, self._recorded = scenario, policy, keep, recorded
+        seed, self.world = scenario.settings.seed, part("sim", scenario.world, "world").World(scenario)
+        self.state, self._cast = (
+            self.world.start(seed),
+            part("agents", scenario.world).Cast(scenario, self.world),
         )
-        if recorded:
-            scalars["values"] = (
-                outcome.values | measure(belief, truth) | {"surprise": tracker.surprise / math.log(2)}
-            )
-            scalars["events"] += tracker.events
-        row = Row(**scalars, step=step, time=round(step * scenario.settings.period, 9), total_reward=total)
-        yield Record(row, truth, observation, belief, decision.reasons, decision.cost, ruling)
-        if outcome.terminated or outcome.truncated:
-            return
+        supervised = getattr(scenario.settings, "supervisor", None)
+        self._supervisor = Supervisor(scenario, policy) if supervised else None
+        filtered = (
+            recorded
+            or supervised
+            or policy.input == "belief"
+            or (policy.input == "truth" and not policy.ours)
+        )
+        observation = self.world.observe(self.state)
+        self._tracker: Any = filtered and part("belief", scenario.world).Tracker(scenario, seed, observation)
+        self.record = self._look(0, 0.0, observation, Decision(None), None)
 
-        allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": recorded}
-        if policy.input == "truth":
-            allowed |= {
-                "belief": belief,
-                "truth": truth,
-                "states": lambda count, now=state: now.bodies.copy(),
-            }
-        elif policy.input == "belief":
-            allowed |= {"belief": belief, "states": lambda count: tracker.states(count)}
-        team = policy.watch(state) if policy.watch else {}
-        propose = partial(policy.act, cast.percept(Percept(step, cast.rng, observation, **allowed)))
+    @property
+    def ended(self) -> bool:
+        return self.record.row.terminated or self.record.row.truncated
+
+    def advance(self, forced: Any = None) -> None:
+        """Take one decision. If an action is forced on it, the policy only watches."""
+        now, policy, world, state = self.record, self._policy, self.world, self.state
+        step, team = now.row.step, policy.watch(state) if policy.watch else {}
+        percept = self._cast.percept(self._percept())
+        propose = (
+            partial(policy.act, percept) if forced is None else partial(overruled, policy, percept, forced)
+        )
         choice, ruling = (
-            supervisor.decide(step, observation, belief, tracker, propose)
-            if supervisor
+            self._supervisor.decide(step, now.observation, now.belief, self._tracker, propose)
+            if self._supervisor
             else (propose(), None)
         )
         decision = decision_of(choice)
@@ -69,8 +65,50 @@ def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = T
             command = world.command(decision.action)
         except InputError as error:
             raise InputError(f"The policy {policy.name}, at decision {step + 1}: {error}") from None
-        actions = cast.everyones(state, decision.action)
-        state = world.step(state, [team.get(k, each) for k, each in enumerate(actions)] if team else actions)
-        observation = world.observe(state)
-        if filtered:
-            tracker.update(command, observation)
+        actions = self._cast.everyones(state, decision.action)
+        self.state = world.step(
+            state, [team.get(k, each) for k, each in enumerate(actions)] if team else actions
+        )
+        observation = world.observe(self.state)
+        if self._tracker:
+            self._tracker.update(command, observation)
+        self.record = self._look(step + 1, now.row.total_reward, observation, decision, ruling)
+
+    def reseed(self, seed: int) -> None:
+        """Other luck from here on, for the world, the sensors and every policy."""
+        self.state = replace(self.state, seed=seed) if hasattr(self.state, "seed") else self.state
+        self._cast.reseed(seed)
+
+    def _percept(self) -> Percept:
+        now, fed, bodies = self.record, self._policy.input, self.state.bodies
+        allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": self._recorded}
+        if fed == "truth":
+            allowed |= {"belief": now.belief, "truth": now.truth, "states": lambda count: bodies.copy()}
+        elif fed == "belief":
+            tracker = self._tracker
+            allowed |= {"belief": now.belief, "states": lambda count: tracker.states(count)}
+        return Percept(now.row.step, self._cast.rng, now.observation, **allowed)
+
+    def _look(
+        self, step: int, before: float, observation: Any, decision: Decision, ruling: Ruling | None
+    ) -> Record:
+        truth, outcome = self.world.truth(self.state), self.world.outcome(self.state, decision.action)
+        tracker, scalars = self._tracker, dict(vars(outcome))
+        belief = tracker.belief(self._keep) if tracker else None
+        if self._recorded:
+            scalars["values"] = (
+                outcome.values | measure(belief, truth) | {"surprise": tracker.surprise / math.log(2)}
+            )
+            scalars["events"] += tracker.events
+        time = round(step * self._scenario.settings.period, 9)
+        row = Row(**scalars, step=step, time=time, total_reward=before + outcome.reward)
+        return Record(row, truth, observation, belief, decision.reasons, decision.cost, ruling)
+
+
+def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = True) -> Iterator[Record]:
+    """Each step, from the start."""
+    life = Life(scenario, policy, keep, recorded)
+    yield life.record
+    while not life.ended:
+        life.advance()
+        yield life.record

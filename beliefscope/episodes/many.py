@@ -32,22 +32,27 @@ def each(
     """`job` of each item, in order, on a Dask cluster or else here. The first ones run in this process, so
     that a mistake shows at once and only it compiles, until the rest look worth a process for each core."""
     results: list[Result] = []
-    for result in _remotely(job, items, cluster) if cluster else _locally(job, items):
+    for result in stream(job, items, cluster):
         results.append(result)
         if progress:
             progress(len(results), len(items))
     return results
 
 
+def stream(
+    job: Callable[[Any], Result], items: Sequence[Any], cluster: str | None = None
+) -> Iterator[Result]:
+    return _remotely(job, items, cluster) if cluster else _locally(job, items)
+
+
 def _locally(job: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
     import joblib
 
-    done = 0
-    while done < len(items):
-        started = time.perf_counter()
-        yield job(items[done])
-        done += 1
-        if done > 1 and (time.perf_counter() - started) * (len(items) - done) > WORTH_SHARING:
+    started = 0.0
+    for done, item in enumerate(items, 1):
+        yield job(item)
+        started = started or time.perf_counter()  # the first may have compiled
+        if done > 1 and (time.perf_counter() - started) / (done - 1) * (len(items) - done) > WORTH_SHARING:
             yield from joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(job), items[done:]))
             return
 

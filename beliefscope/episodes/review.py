@@ -85,15 +85,23 @@ def reevaluate(run: Run, step: int, policy: Any = None, policy_input: str | None
         Percept(step, cast.rng, then.observation.observation, belief or None, truth or None)
     )
 
+    unscored: list[str] = []
+
     def frame(reply: Any) -> tuple[Request, Proposal | None]:
         if reply is None:
             return old.request, None
         name, parameters = profile_of(scenario).name(decision_of(reply).action)
+        unscored.extend([name] * (old.request.choices.get(name) != parameters))
         return old.request, scored.model_copy(update={"action": name, "parameters": parameters})
 
     gate = Gate(None, scenario.settings.supervisor.deadline)
     answer = gate.ask(lambda: chosen.act(percept), chosen.foreign)
-    return gate.rule(answer, frame, old.rules, old.time).model_copy(update={"reevaluates": int(step)})
+    ruling = gate.rule(answer, frame, old.rules, old.time)
+    if unscored:
+        raise InputError(
+            f"step {step}: no score was stored for that continuous action. Branch there to try it."
+        )
+    return ruling.model_copy(update={"reevaluates": int(step)})
 
 
 def summary(run: Run, changes: list[Change]) -> str:

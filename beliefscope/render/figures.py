@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from beliefscope.episodes.evaluation import Evaluation
 
 
-def _page(style: Style, name: str, note: str) -> tuple[Layer, Box]:
+def titled_page(style: Style, name: str, note: str) -> tuple[Layer, Box]:
     page = style.page.inset(GAP, GAP)
     return title(name, note, Box(page.x, page.y - 6, page.w, 68), style), Box(
         page.x, page.y + 68, page.w, page.h - 68
@@ -26,7 +26,7 @@ def training_figure(training: Any, style: Style) -> Scene:
     note = (
         f"{training.episodes:,} episodes and {training.steps:,} steps, including any exploration and teaching"
     )
-    heading, box = _page(style, f"{training.learner} on {training.name}", note)
+    heading, box = titled_page(style, f"{training.learner} on {training.name}", note)
     low, high = (
         min([0, *(min(each, default=0) for each in means.values())]),
         max([0, *(max(each, default=0) for each in means.values())]),
@@ -52,7 +52,7 @@ def evaluation_figure(evaluation: "Evaluation", style: Style) -> Scene:
         f"{len(evaluation.seeds):,} episodes each, on the same seeds. A dot is an episode; "
         "a bar is the mean's 95% interval."
     )
-    heading, box = _page(style, f"Returns on {evaluation.name}", note)
+    heading, box = titled_page(style, f"Returns on {evaluation.name}", note)
     labels = [style.shorten(evaluation.label(result), 0.24 * box.w, BODY) for result in results]
     left = box.x + 2 * PAD + max(style.width(label, BODY) for label in labels)
     plot = Box(left + 10, box.y + PAD, box.right - 320 - left, box.h - PAD - 44)

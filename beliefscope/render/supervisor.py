@@ -53,6 +53,8 @@ def _track(row: Box) -> Box:
 
 def _verdict(ruling: Ruling, rows: list[Box], size: float, style: Style) -> list[Mark]:
     theme, proposed = style.theme, _plain(ruling.proposal.action or "") if ruling.proposal else ""
+    given = ruling.proposal.parameters if ruling.proposal else {}
+    proposed += "".join(f", {_plain(name)} {value:.3g}" for name, value in given.items())
     headline = f"{'Vetoed' if ruling.vetoed else 'Accepted'} {proposed}" if proposed else "No proposal"
     done = f"executed: {_plain(ruling.executed) or 'nothing'}"
     spent = f"requests: {ruling.spent:,}" + ("" if ruling.budget is None else f" of {ruling.budget:,}")

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, RootModel
 
 from beliefscope.errors import InputError, suggest
-from beliefscope.files import Section, read_yaml, validate
+from beliefscope.files import Section, Shared, read_yaml, validate
 from beliefscope.worlds import WORLDS, part
 
 BUNDLED = Path(__file__).parents[1] / "configs"
@@ -124,7 +124,7 @@ class Settings(Section):
 
 
 @dataclass(frozen=True, eq=False)
-class Scenario:
+class Scenario(Shared):
     """Settings and map with nothing left to look up. Their types belong to the world."""
 
     name: str

@@ -11,6 +11,7 @@ from beliefscope.agents.decision import Cost, Decision, Option, Reasons
 from beliefscope.agents.planners.search import KNOBS, MEMBER, NODE, Tree
 from beliefscope.agents.policy import Percept
 from beliefscope.errors import InputError
+from beliefscope.files import Shared
 from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import part
 
@@ -34,7 +35,7 @@ class Binding:
     defaults: dict[str, float]  # for the `planner` settings that a scenario leaves out
 
 
-class Planner:
+class Planner(Shared):
     def __init__(self, kind: str, scenario: Scenario) -> None:
         self._kind = kind
         world = self._world = part("agents", "planners", scenario.world).bind(scenario, kind)

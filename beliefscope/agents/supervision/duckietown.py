@@ -8,6 +8,7 @@ import numpy as np
 from beliefscope.agents.supervision.records import Required
 from beliefscope.agents.supervision.supervisor import Appraisal
 from beliefscope.belief.duckietown import assumed_model
+from beliefscope.files import Shared
 from beliefscope.jit import entry, kernel
 from beliefscope.sim.duckietown import names
 from beliefscope.sim.duckietown.lanes import forward
@@ -59,7 +60,7 @@ def _try(world: Any, states: Any, scratch: Any, commands: np.ndarray, key: int, 
             counts[n, 2] += events & names.STOP_VIOLATION != 0
 
 
-class Profile:
+class Profile(Shared):
     actions, exempt = names.ACTIONS, ("brake",)
 
     def __init__(self, scenario: Scenario) -> None:
@@ -79,7 +80,7 @@ class Profile:
             ),
             "lane_heading": Required(unit="rad", low=-2 * math.pi, high=2 * math.pi),
             "speed": Required(unit="m/s", low=-10, high=10),
-            "duck_range": Required(unit="m", low=0),
+            "clear_of_ducks": Required(unit="m", low=0),
         }
 
     def read(self, seen: Observation) -> dict[str, tuple[str, float]]:
@@ -97,7 +98,7 @@ class Profile:
                     default=self._settings.sensors.max_range,
                 ),
             )
-            for feature, kind in zip(("duck_range", "stop_range"), names.DETECTABLE, strict=False)
+            for feature, kind in zip(("clear_of_ducks", "clear_of_stops"), names.DETECTABLE, strict=False)
         }
         return {**lane, "speed": ("m/s", seen.distance / self._settings.period), **ranges}
 

@@ -1,5 +1,6 @@
 """All around the rules: whether a policy is asked at all, what that costs, and how long it may take."""
 
+import logging
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ class Gate:
     def __init__(self, budget: int | None, deadline: float) -> None:
         self.budget, self.deadline, self.spent, self.cancelled = budget, deadline, 0, False
         self._worker: threading.Thread | None = None
+        self._told = False
         self.free_at = 0.0  # in simulated time
 
     def ask(self, call: Callable[[], Any], guarded: bool, now: float = 0, latency: float = 0) -> Answer:
@@ -34,6 +36,9 @@ class Gate:
             self.free_at = round(now + latency, 9)
             return Answer("timeout", 1)
         answer = self._guard(call) if guarded else Answer("ok", 1, call())
+        if answer.status == "failure" and not self._told:
+            self._told = True
+            logging.getLogger("beliefscope").warning(f"The supervisor caught this: {answer.reply}")
         return Answer("cancelled", 1) if self.cancelled else answer
 
     def _guard(self, call: Callable[[], Any]) -> Answer:
@@ -48,6 +53,7 @@ class Gate:
         self._worker = threading.Thread(target=work, name="policy", daemon=True)
         self._worker.start()
         self._worker.join(self.deadline)
+        self._worker = self._worker if len(answers) == 1 else None
         return answers[-1]
 
     def rule(

@@ -7,6 +7,7 @@ import numpy as np
 from beliefscope.agents.planners.gridworld import bind, survivals
 from beliefscope.agents.supervision.records import Required
 from beliefscope.agents.supervision.supervisor import Appraisal
+from beliefscope.files import Shared
 from beliefscope.sim.gridworld.model import States
 from beliefscope.sim.gridworld.records import Observation, is_predator
 from beliefscope.sim.gridworld.world import World
@@ -15,7 +16,7 @@ from beliefscope.sim.scenario import Scenario
 RIVAL = "a predator is next to that cell"
 
 
-class Profile:
+class Profile(Shared):
     def __init__(self, scenario: Scenario) -> None:
         self._world, self._board, self._search = World(scenario), scenario.map, bind(scenario, "mcts")
         self._pool, self._hunts = (

@@ -119,6 +119,8 @@ class Ruling(Data):
                 if support < self.rules.threshold
                 else "a rival was too likely"
             )
+        if self.reason == "provider_insufficient_evidence" and self.proposal and self.proposal.rivals:
+            return "the filter had too few effective particles"
         return REASONS.get(self.reason, self.reason.replace("_", " "))
 
     def scalars(self) -> dict[str, float | None]:

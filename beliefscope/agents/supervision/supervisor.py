@@ -1,6 +1,5 @@
 """One episode's supervisor. It is given observations and the belief, and never the truth."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -54,7 +53,6 @@ class Supervisor:
             stream_key(scenario.settings.seed, Stream.SUPERVISOR),
         )
         self._readings: dict[str, Reading] = {}
-        self._told = False
 
     def decide(
         self, step: int, observation: Any, belief: Any, tracker: Any, propose: Callable[[], Any]
@@ -74,9 +72,6 @@ class Supervisor:
         latency = own.latency + own.latency_spread * (key % 2**32) / 2**32
         self._gate.cancelled = step in own.cancel_at
         answer = self._gate.ask(propose, self._policy.foreign, time, latency)
-        if answer.status == "failure" and not self._told:
-            self._told = True
-            logging.getLogger("beliefscope").warning(f"{answer.reply}. The supervisor fell back.")
         states, size, fallback = tracker.states(own.samples), belief.summary.effective_size, ""
 
         def frame(reply: Any) -> tuple[Request, Proposal | None]:

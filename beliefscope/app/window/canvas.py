@@ -82,7 +82,7 @@ class Canvas(QOpenGLWidget):
         pointer, at = self.viewer.pointer, self.to_layout(event.position())
         if self._held is not None and not self._dragged and pointer.chart_time(at) is None:
             with self.viewer.changing():
-                pointer.click(at)
+                self.viewer.click(at, self.look)
         self._held = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from beliefscope.app import facts
 from beliefscope.app.viewer import Viewer
 from beliefscope.app.window import dialogs, menus
+from beliefscope.app.window.bugs import BugsPanel
 from beliefscope.app.window.canvas import Canvas, Mount
 from beliefscope.app.window.commands import menu_bar
 from beliefscope.app.window.look import apply_theme, plain_label
@@ -71,12 +72,14 @@ class Window(QMainWindow):
         )
         self.step.setMinimumHeight(140)
         self.what_if = WhatIfPanel(self.viewer, inner)
+        self.bugs = BugsPanel(self.viewer, inner)
         self.finding = plain_label(name="finding")
         self.finding.setWordWrap(True)
         column = QVBoxLayout(inner)
         column.setContentsMargins(0, 0, 10, 10)
         column.setSpacing(4)
         for widget in (
+            self.bugs,
             self._runs_heading,
             self.runs,
             plain_label("Scenario", "heading"),

@@ -7,13 +7,13 @@ from beliefscope.render.charts import effective_size, position_error
 from beliefscope.render.duckietown import features, solid
 from beliefscope.render.duckietown.actions import EVENTS, actions
 from beliefscope.render.duckietown.belief import belief_view
-from beliefscope.render.duckietown.ground import beneath_search
+from beliefscope.render.duckietown.ground import beneath_search, extent
 from beliefscope.render.duckietown.observation import observation_view
 from beliefscope.render.duckietown.readings import focus, items, observed, values_at
 from beliefscope.render.duckietown.truth import true_pose, truth_view
 from beliefscope.render.supervisor import supervisor_view
 
-__all__ = ["EVENTS", "focus", "items", "observed", "true_pose", "values_at"]
+__all__ = ["EVENTS", "beneath_search", "extent", "focus", "items", "observed", "true_pose", "values_at"]
 
 # For each view, the kinds of context that it can draw. A layout feeds it "both" if it can, or else the first.
 VIEWS = {

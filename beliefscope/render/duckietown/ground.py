@@ -116,3 +116,7 @@ def _markings(kind: str, turns: int) -> tuple[np.ndarray, np.ndarray]:
                 centre = np.linspace(-after / 2, after / 2, 21)
     dashes = np.stack([centre[1::4], centre[3::4]], axis=1)
     return np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in edges]), dashes
+
+
+def extent(town: Town) -> Box:
+    return Box(0, 0, len(town.tiles[0]) * town.tile_size, len(town.tiles) * town.tile_size).inset(-0.1, -0.1)

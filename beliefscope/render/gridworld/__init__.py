@@ -4,12 +4,12 @@ from functools import partial
 
 from beliefscope.render import decisions
 from beliefscope.render.gridworld.charts import EVENTS, distance, entropy, region
-from beliefscope.render.gridworld.marks import beneath_search
+from beliefscope.render.gridworld.marks import beneath_search, extent
 from beliefscope.render.gridworld.readings import focus, items, observed, values_at
 from beliefscope.render.gridworld.views import belief_view, observation_view, true_pose, truth_view
 from beliefscope.render.supervisor import supervisor_view
 
-__all__ = ["EVENTS", "focus", "items", "observed", "true_pose", "values_at"]
+__all__ = ["EVENTS", "beneath_search", "extent", "focus", "items", "observed", "true_pose", "values_at"]
 
 VIEWS = {
     "truth": {"latent": truth_view},

@@ -137,3 +137,7 @@ def frame_cell(cell: Cell, theme: Theme, zoom: float) -> list[Mark]:
         Polygon(square, None, theme.well, 4.5, name="true place"),
         Polygon(square, None, theme.truth, 2.2, name="true pose"),
     ]
+
+
+def extent(board: Any) -> Box:
+    return Box(-0.5, -0.5, board.size, board.size).inset(-0.3, -0.3)

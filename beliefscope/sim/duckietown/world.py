@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from beliefscope.errors import InputError, suggest
+from beliefscope.files import Shared
 from beliefscope.sim.duckietown import names, sensors
 from beliefscope.sim.duckietown.geometry import LANE_WIDTH
 from beliefscope.sim.duckietown.model import OUTCOME, ROBOT, States, build_model
@@ -40,7 +41,7 @@ class State:
         return replace(self, bodies=self.bodies.copy(), outcome=self.outcome.copy(), path=self.path.copy())
 
 
-class World:
+class World(Shared):
     def __init__(self, scenario: Scenario) -> None:
         self.settings, self.town = scenario.settings, scenario.map
         self.model = build_model(self.settings, self.town)
@@ -99,8 +100,7 @@ class World:
     def step_in_place(self, state: State, action: Any) -> None:
         if self._kidnap_tick is not None and state.bodies.robots["ticks"].item() == self._kidnap_tick:
             self._kidnap(state)
-        needed = state.bodies.robots["draws"].item() + len(self.model.movers)
-        luck = _luck(state.seed, (needed | 255).bit_length())
+        luck = luck_of(state.seed, state.bodies.robots["draws"].item() + len(self.model.movers))
         step_all(self.model, state.bodies, self.command(action), luck, state.path, state.outcome)
 
     def _kidnap(self, state: State) -> None:
@@ -208,7 +208,11 @@ def _finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-@lru_cache(maxsize=256)
+def luck_of(seed: int, draws: int) -> tuple[np.ndarray, int]:
+    return _luck(seed, (draws | 255).bit_length())
+
+
+@lru_cache(maxsize=1024)
 def _luck(seed: int, log_length: int) -> tuple[np.ndarray, int]:
     """A seeded episode's first duck draws, which are the reference's, and its key for wheel slip."""
     return np.random.RandomState(seed).random_sample(1 << log_length), stream_key(seed, Stream.WORLD)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefscope.errors import InputError
+from beliefscope.files import Shared
 from beliefscope.sim.gridworld import plugins, vectors
 from beliefscope.sim.gridworld.model import (
     AGENT,
@@ -53,7 +54,7 @@ class Stepped(NamedTuple):
     vectors: np.ndarray | None  # (n, agents, width)
 
 
-class World:
+class World(Shared):
     def __init__(self, scenario: Scenario, with_plugins: bool = False) -> None:
         settings = self.settings = scenario.settings
         used = {

@@ -1,0 +1,1 @@
+"""Finding the states from which a policy does avoidably badly."""

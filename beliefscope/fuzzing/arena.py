@@ -1,0 +1,92 @@
+"""Snapshots of one seeded episode, and playing on from them."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from beliefscope.agents.policy import load_policy
+from beliefscope.belief.measures import measure
+from beliefscope.episodes.loop import Life
+from beliefscope.errors import InputError
+from beliefscope.fuzzing.records import Action, Point
+from beliefscope.sim.scenario import Scenario
+from beliefscope.worlds import part
+
+
+class Snapshot(NamedTuple):
+    actions: tuple[Action, ...]  # from the start
+    state: Any
+    ended: bool
+    life: Any = None  # everyone's memory, where there is any
+
+    @property
+    def error(self) -> float:
+        """The belief's, in position."""
+        record = self.life and self.life.record
+        return (
+            (measure(record.belief, record.truth).get("position_error") or 0)
+            if record and record.belief
+            else 0
+        )
+
+
+class Result(NamedTuple):
+    """Of playing on. It stops at the first failure, since returns count only between runs that have none."""
+
+    failure: str
+    total: float
+    distance: float
+    at: Point
+    actions: tuple[Action, ...]
+
+
+class Arena:
+    compiled = False
+
+    def __init__(self, scenario: Scenario, policy: Any, fed: str) -> None:
+        self.scenario, self.policy, self.fed, self.calls = scenario, policy, fed, 0
+        self.rules = part("fuzzing", scenario.world)
+        self.choices = range(self.rules.action_count(scenario))
+
+    def reach(self, actions: Sequence[Action]) -> Snapshot:
+        life = Life(self.scenario, load_policy(self.scenario, self.policy, self.fed))
+        return self._on(life, (), actions)
+
+    def step(self, snapshot: Snapshot, action: Action) -> Snapshot:
+        self.calls += 1
+        return self._on(_copied(snapshot.life), snapshot.actions, [action])
+
+    def play(
+        self, snapshot: Snapshot, first: Sequence[Action], until: int, luck: int | None = None
+    ) -> Result:
+        """These actions and then the policy, up to a step; with `luck`, on that seed's noise."""
+        life, failure, total, distance = _copied(snapshot.life), "", 0.0, 0.0
+        taken: list[Any] = []
+        if luck is not None:
+            life.reseed(luck)
+        while not (failure or life.ended or life.record.row.step >= until):
+            life.advance(first[len(taken)] if len(taken) < len(first) else None)
+            row = life.record.row
+            taken.append(row.action)
+            total, distance = total + row.reward, distance + self.rules.travelled(life.state)
+            failure = self.rules.failure(self.scenario, life.record)
+        self.calls += len(taken)
+        return Result(failure, total, distance, self.rules.place(self.scenario, life.state), tuple(taken))
+
+    def _on(self, life: Life, before: tuple[Action, ...], actions: Sequence[Action]) -> Snapshot:
+        taken: list[Any] = []
+        for action in actions:
+            life.advance(action)
+            taken.append(life.record.row.action)
+        return Snapshot((*before, *taken), life.state, life.ended, life)
+
+
+def _copied(life: Life) -> Life:
+    try:
+        return copy.deepcopy(life, {id(each): each for each in (life.record, life.state)})
+    except TypeError as error:
+        raise InputError(f"The policy's memory cannot be copied, which fuzzing needs: {error}") from None
+
+
+def arena_for(scenario: Scenario, policy: Any, fed: str) -> Arena:
+    return part("fuzzing", scenario.world).faster(scenario, policy, fed) or Arena(scenario, policy, fed)
