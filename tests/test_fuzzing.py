@@ -56,6 +56,8 @@ def test_another_oracle_retests_the_pool(planted, oracle, tmp_path, monkeypatch)
     first = planted[0]
     if oracle == "planner":  # a smaller budget, for speed
         first = planted[1]("small", pool=4, overrides={"planner.budget": 2000})
+    if oracle == "undo":  # it needs walks that do well, which the usual bias avoids
+        first = planted[1]("aimless", pool=60, bias="uniform")
     found = beliefscope.fuzz(
         first.folder,
         tmp_path,

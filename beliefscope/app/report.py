@@ -189,7 +189,7 @@ def survey(result: Any) -> str:
     found, pool = result.found, result.pool
     facts = {
         "scenario": pool.name,
-        "policy": f"{pool.policy}, fed from the {pool.policy_input}",
+        "policy": f"{pool.policy}, {pool.fed}",
         "pool size": len(pool.entries),
     }
     facts |= {"stopped": found.stopped} if found.stopped else {}

@@ -80,10 +80,10 @@ class Life:
         self._cast.reseed(seed)
 
     def _percept(self) -> Percept:
-        now, fed, bodies = self.record, self._policy.input, self.state.bodies
+        now, fed, state = self.record, self._policy.input, self.state
         allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": self._recorded}
         if fed == "truth":
-            allowed |= {"belief": now.belief, "truth": now.truth, "states": lambda count: bodies.copy()}
+            allowed |= {"belief": now.belief, "truth": now.truth, "states": lambda count: state.bodies.copy()}
         elif fed == "belief":
             tracker = self._tracker
             allowed |= {"belief": now.belief, "states": lambda count: tracker.states(count)}

@@ -4,7 +4,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -27,7 +26,6 @@ from beliefscope.fuzzing.records import Action, Bug, Bugs, Entry, Plan, Pool, Su
 from beliefscope.sim.scenario import MAX_SEED, Scenario
 from beliefscope.worlds import part
 
-SHOWN_PARTICLES = 300  # in a recording, where the belief decides nothing
 AFTERMATH = 1  # steps, since a time limit hides leaving the road on the last
 
 
@@ -71,7 +69,11 @@ def fuzz(
     started, folder, report = time.monotonic(), Path(output), progress or (lambda done, total: None)
     given = {key: value for key in Plan.model_fields if (value := options.pop(key, None)) is not None}
     plan, old = validate(Plan, given, "fuzz"), Survey(source).pool if records.is_survey(source) else None
-    if old and (options or folder.resolve() == Path(source).resolve()):
+    if old and (
+        options
+        or given.keys() & {"pool", "walk", "novelty", "bias"}
+        or folder.resolve() == Path(source).resolve()
+    ):
         raise InputError(f"{source}: a pool is tested again with its own settings, into another folder.")
     if old and policy is None and old.policy not in built_in(old.world):
         raise InputError(f"{source}: its policy, {old.policy}, is not built in. Name it with --policy.")
@@ -87,7 +89,9 @@ def fuzz(
     entries, typical, stopped = list(old.entries if old else ()), old.typical_return if old else 0.0, ""
     try:
         if not old:
-            typical = _grow(subject, plan, entries, started + limit / 3, report)
+            typical = _grow(subject, plan, entries, limit / 3, report)
+            short = len(entries) < plan.pool and time.monotonic() > started + limit / 3
+            stopped = "out of time" * short
     except KeyboardInterrupt:
         stopped = "interrupted"
     pool = Pool(
@@ -103,13 +107,22 @@ def fuzz(
     tolerance = max(1e-6, 0.01 * abs(typical)) if plan.tolerance is None else plan.tolerance
     plan = plan.model_copy(update={"tolerance": tolerance, "pool": max(plan.pool, len(entries))})
     folder.mkdir(parents=True, exist_ok=True)
+    for kind in ("policy", "witness") * records.is_survey(folder):  # an earlier run's, which --force replaces
+        for path in folder.glob(f"*-{kind}.mcap"):
+            if path.name.removesuffix(f"-{kind}.mcap").isdigit():
+                path.unlink()
     records.write(pool, folder / records.POOL)
     verdicts: list[Verdict] = []
+    deadline = time.monotonic() + 2 * limit / 3
     try:
-        for verdict in () if stopped else many.stream(partial(_test, subject, plan), _jobs(pool), cluster):
+        for verdict in (
+            ()
+            if stopped == "interrupted"
+            else many.stream(partial(_test, subject, plan), _jobs(pool), cluster)
+        ):
             verdicts.append(verdict)
             report(plan.pool + len(verdicts), plan.pool + len(entries))
-            if time.monotonic() > started + limit and len(verdicts) < len(entries):
+            if time.monotonic() > deadline and len(verdicts) < len(entries):
                 stopped = "out of time"
                 break
     except KeyboardInterrupt:
@@ -129,13 +142,14 @@ def _completed(plan: Plan, subject: Subject) -> Plan:
     return plan.model_copy(update={key: value for key, value in usual.items() if getattr(plan, key) is None})
 
 
-def _grow(subject: Subject, plan: Plan, entries: list[Entry], deadline: float, report: Progress) -> float:
+def _grow(subject: Subject, plan: Plan, entries: list[Entry], seconds: float, report: Progress) -> float:
     """Fill `entries`, and return the policy's typical return."""
     settings, count = subject.scenario.settings, part("fuzzing", subject.scenario.world).EPISODES
     arenas = [
         subject.arena((settings.seed + k) % (MAX_SEED + 1)) for k in range(min(count, -(-plan.pool // 20)))
     ]
     own = [arena.play(arena.reach(()), (), settings.horizon) for arena in arenas]
+    deadline = time.monotonic() + seconds  # from here, since the first run may have compiled
     for entry in Grower(arenas, plan, np.random.default_rng(settings.seed)).grow(
         [each.actions for each in own]
     ):
@@ -171,9 +185,10 @@ def _keep(
         for rank, n in enumerate(best, 1)
     ]
     try:
-        with suppress(KeyboardInterrupt):
-            for n, names in zip(best, many.stream(partial(_record, subject, folder), jobs), strict=True):
-                bugs[n] = bugs[n].model_copy(update={"recordings": names})
+        for n, names in zip(best, many.stream(partial(_record, subject, folder), jobs), strict=True):
+            bugs[n] = bugs[n].model_copy(update={"recordings": names})
+    except KeyboardInterrupt:
+        stopped = "interrupted"
     finally:
         counts: dict[str, Any] = {
             name: sum(getattr(each, name) for each in verdicts) for name in ("unexplained", "unrepeatable")
@@ -189,11 +204,9 @@ def _record(subject: Subject, folder: Path, job: tuple[int, Bug, int, Sequence[A
     rank, bug, seed, history = job
     settings, names = subject.scenario.settings, (f"{rank}-policy.mcap", f"{rank}-witness.mcap")
     changes = {"seed": seed, **settings.time_limit(min(settings.horizon, bug.until + AFTERMATH))}
-    if subject.arena(seed).compiled:
-        changes["filter.particles"] = min(SHOWN_PARTICLES, settings.filter.particles)
     scenario = subject.scenario.changed(changes)
     for name, first, fed in zip(names, ((), bug.witness), (subject.fed, bug.witness_input), strict=True):
         policy = scripted([*history, *first], load_policy(scenario, subject.policy, fed))
         origin = f"{'witness' if name == names[1] else 'fuzzed'} from step {bug.step}"
-        Episode(scenario, policy, output=folder / name, force=True, origin=origin).run()
+        Episode(scenario, policy, origin=origin).run().save(folder / name, force=True)
     return names

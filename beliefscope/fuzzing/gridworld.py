@@ -56,7 +56,7 @@ def facts(scenario: Scenario, state: State) -> tuple[Any, ...]:
 
 
 def situation(scenario: Scenario, state: State, own: Result) -> str:
-    return f"with {'an' if _in_sight(scenario, state) else 'no'} opponent in view"
+    return f"from a state with {'an' if _in_sight(scenario, state) else 'no'} opponent in view"
 
 
 def faster(scenario: Scenario, policy: Any, fed: str) -> None:

@@ -68,6 +68,10 @@ class Pool(Data):
             self.name, validate(module.Settings, self.settings, POOL), validate(module.Map, self.map, POOL)
         )
 
+    @property
+    def fed(self) -> str:
+        return f"fed from the {self.policy_input}" + ", supervised" * bool(self.settings.get("supervisor"))
+
     def histories(self) -> list[tuple[Action, ...]]:
         found: list[tuple[Action, ...]] = []
         for entry in self.entries:
@@ -125,13 +129,16 @@ class Survey:
         self.pool: Pool = _read(Pool, self.folder / POOL)
         self.found: Bugs = _read(Bugs, self.folder / BUGS)
         self.bugs, self.sizes = self.found.bugs, Counter(bug.group for bug in self.found.bugs)
-        self.examples = [bug for bug in self.bugs if bug.recordings]
+        self.examples = [next(bug for bug in self.bugs if bug.group == group) for group in self.sizes]
 
     @property
     def verdict(self) -> str:
         tested = f"{self.found.tested:,} state{'s' * (self.found.tested != 1)}"
         if not self.bugs:
-            return f"none found in {tested}"
+            failed = f"; it fails from {self.found.unexplained:,}, with no witness" * bool(
+                self.found.unexplained
+            )
+            return f"none found in {tested}{failed}"
         confirmed, groups = sum(bug.label == "confirmed" for bug in self.bugs), len(self.sizes)
         return (
             f"{len(self.bugs):,} of {tested}, {confirmed:,} confirmed, in {groups} group{'s' * (groups > 1)}"
@@ -139,10 +146,11 @@ class Survey:
 
     def example(self, number: int) -> Bug:
         if not 1 <= number <= len(self.examples):
-            known = (
-                f"has recorded groups 1 to {len(self.examples)}" if self.examples else "holds no recorded bug"
+            raise InputError(f"{self.folder}: has {len(self.examples)} groups of bugs, so no group {number}.")
+        if not self.examples[number - 1].recordings:
+            raise InputError(
+                f"{self.folder}: was interrupted before group {number} was recorded. Fuzz this folder again."
             )
-            raise InputError(f"{self.folder}: {known}, so there is no group {number}.")
         return self.examples[number - 1]
 
     def paths(self, bug: Bug) -> list[str]:

@@ -27,7 +27,7 @@ def evidence(bug: Bug) -> str:
 def survey_scene(survey: Survey, style: Style) -> Scene:
     """Each group's number, on the map and in the list, is a mark named `group`."""
     theme, pool, world = style.theme, survey.pool, part("render", survey.pool.world)
-    note = f"Fed from the {pool.policy_input}. Bugs: {survey.verdict}."
+    note = f"{pool.fed.capitalize()}. Bugs: {survey.verdict}."
     heading, page = titled_page(style, f"{pool.policy} on {pool.name}", note)
     split = 0.6 * page.w
     left = pane(
