@@ -37,10 +37,8 @@ def uniform(seed, calls):
 
 def command():
     with tempfile.TemporaryDirectory() as folder:
-        start, line = (
-            time.perf_counter(),
-            ["fuzz", SCENARIO, "--policy", TABLE, "--policy-input", "truth", "-o", folder],
-        )
+        start = time.perf_counter()
+        line = ["fuzz", SCENARIO, "--policy", TABLE, "--policy-input", "truth", "-o", folder]
         subprocess.run([sys.executable, "-m", "beliefscope", *line], check=True, capture_output=True)
         return time.perf_counter() - start
 

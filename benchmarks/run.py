@@ -379,10 +379,8 @@ def seek(folder):
 
 
 def startup(folder):
-    peer, window = (
-        command_seconds(*peer_command("gym_duckietown"), "first-frame"),
-        (sys.executable, "-c", FIRST_FRAME),
-    )
+    peer = command_seconds(*peer_command("gym_duckietown"), "first-frame")
+    window = sys.executable, "-c", FIRST_FRAME
     warm = command_seconds(*window)
     row(
         "First frame in the window",

@@ -19,14 +19,10 @@ def measure(supervisor):
     (result,) = beliefscope.evaluate(
         "blind-corner", "hasty", episodes=EPISODES, seed=FIRST, overrides=overrides
     ).results
-    collisions, progress = (
-        sum("collision" in each.reason for each in result.episodes),
-        result.measure("progress_m"),
-    )
-    speed, vetoed = (
-        progress / result.measure("episode_length") / 0.2,
-        result.measure("vetoed") if supervisor else 0,
-    )
+    collisions = sum("collision" in each.reason for each in result.episodes)
+    progress = result.measure("progress_m")
+    speed = progress / result.measure("episode_length") / 0.2
+    vetoed = result.measure("vetoed") if supervisor else 0
     name = supervisor["threshold"] if supervisor else "no supervisor"
     print(f"| {name} | {collisions} | {progress:.2f} m | {speed:.3f} m/s | {vetoed:.1%} |", flush=True)
     return collisions, progress, speed

@@ -49,10 +49,8 @@ def test_each_measure_of_a_gaussian_has_its_closed_form(make, bits, squared, ins
     mean, plane = np.array([2, -1, 3.1]), COVARIANCE[:2, :2]
     error = np.append(np.linalg.cholesky(plane) @ (0.6, -0.8) * math.sqrt(squared), 0.15)
     x, y, heading = mean + error
-    found, volume = (
-        measure(make(mean, COVARIANCE), at(x, y, heading - math.tau)),
-        math.tau * np.linalg.det(plane) ** 0.5,
-    )
+    found = measure(make(mean, COVARIANCE), at(x, y, heading - math.tau))
+    volume = math.tau * np.linalg.det(plane) ** 0.5
     assert (found["inside50"], found["inside90"], found["modes"], found["lost"]) == (*inside, 1, 0)
     assert found["nees"] == pytest.approx(error @ np.linalg.solve(COVARIANCE, error), rel=0.02)
     assert found["log_score"] == pytest.approx(math.log2(math.exp(-squared / 2) / volume), abs=1.3 * bits)
@@ -71,20 +69,16 @@ def test_a_mixture_has_its_modes_and_no_nees_and_between_them_the_truth_is_lost(
 
 def kalman(seed, shrink, steps=120):
     """A random walk in the plane, seen with noise, under its exact filter."""
-    rng, motion, sensor = (
-        np.random.default_rng(seed),
-        np.array([[0.02, 0.01], [0.01, 0.03]]),
-        np.diag([0.1, 0.04]),
-    )
+    rng = np.random.default_rng(seed)
+    motion = np.array([[0.02, 0.01], [0.01, 0.03]])
+    sensor = np.diag([0.1, 0.04])
     mean, covariance = np.zeros(2), np.eye(2)
     truth = rng.multivariate_normal(mean, covariance)
     for step in range(steps):
         truth, covariance = rng.multivariate_normal(truth, motion), covariance + motion
         gain = covariance @ np.linalg.inv(covariance + sensor)
-        mean, covariance = (
-            mean + gain @ (rng.multivariate_normal(truth, sensor) - mean),
-            covariance - gain @ covariance,
-        )
+        mean = mean + gain @ (rng.multivariate_normal(truth, sensor) - mean)
+        covariance = covariance - gain @ covariance
         belief = gaussian(mean, shrink * covariance)
         row = Row.model_construct(
             step=step,

@@ -11,12 +11,13 @@ import pytest
 
 import beliefscope
 
+# -P: like the installed command, not searching the folder.
 COMMAND = [
     sys.executable,
     "-P",
     "-m",
     "beliefscope",
-]  # -P: like the installed command, not searching the folder
+]
 HEADLESS = {
     key: value
     for key, value in os.environ.items()

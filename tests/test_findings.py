@@ -36,10 +36,8 @@ def kidnapped():
 
 def test_a_kidnapping_is_found_as_being_lost_and_the_filter_recovers(kidnapped):
     (lost,) = (finding for finding in kidnapped.findings if finding.kind == "lost")
-    error, reseeds = (
-        kidnapped.columns["position_error"],
-        [step for step, name in kidnapped.events if name == "reseeded"],
-    )
+    error = kidnapped.columns["position_error"]
+    reseeds = [step for step, name in kidnapped.events if name == "reseeded"]
     assert (75, "kidnapped") in kidnapped.events and error[74] < 0.05 and error[75] > 0.5
     assert (
         lost.start == 75 <= min(reseeds)

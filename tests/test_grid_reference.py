@@ -63,10 +63,8 @@ def test_one_file_steps_alike_singly_and_in_a_batch_and_decodes_to_the_truth(pat
     seed = trace["seed"] if episode["reset_seed"] is None else episode["reset_seed"]
     state, batch = world.start(seed), world.start_batch([seed + 1, seed])
     for step in episode["steps"]:
-        state, stepped = (
-            world.step(state, step["actions"]),
-            world.step_batch(batch, np.array([step["actions"]] * 2)),
-        )
+        state = world.step(state, step["actions"])
+        stepped = world.step_batch(batch, np.array([step["actions"]] * 2))
         batch, cells = stepped.states, world.truth(state).cells
         assert state.rewards.tolist() == stepped.rewards[1].tolist() == step["rewards"]
         assert state.terms.sum(axis=1) == pytest.approx(step["rewards"])

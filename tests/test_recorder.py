@@ -113,10 +113,8 @@ def test_streams_at_different_rates_are_put_in_order_and_scored_at_the_beliefs_o
 
 
 def test_an_invalid_belief_is_flagged_at_its_step_and_never_drawn(logged):
-    run, times = (
-        logged[0],
-        {0.875: "nan_weights", 1.125: "negative_weights", 1.375: "zero_weights", 1.875: "bad_covariance"},
-    )
+    run = logged[0]
+    times = {0.875: "nan_weights", 1.125: "negative_weights", 1.375: "zero_weights", 1.875: "bad_covariance"}
     assert [finding.start for finding in run.findings if finding.kind == "invalid"] == [
         run.step_at(t) for t in times
     ]

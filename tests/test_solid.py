@@ -54,10 +54,8 @@ def test_the_horizon_and_the_road_are_where_the_geometry_puts_them(tmp_path):
 
 @pytest.mark.parametrize("heading", [0, 1.0, -2.5])
 def test_an_object_stands_on_the_correct_side_at_its_real_height(tmp_path, heading):
-    x, z = (
-        3 + 0.6 * math.cos(heading) - 0.1 * math.sin(heading),
-        0.5 - 0.6 * math.sin(heading) - 0.1 * math.cos(heading),
-    )
+    x = 3 + 0.6 * math.cos(heading) - 0.1 * math.sin(heading)
+    z = 0.5 - 0.6 * math.sin(heading) - 0.1 * math.cos(heading)
     pose = 3, 0.5, heading
     rows, columns = np.nonzero(
         (seen(tmp_path, thing("cone", x, z, height=0.15), pose=pose) != seen(tmp_path, pose=pose)).any(axis=2)

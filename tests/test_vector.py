@@ -58,7 +58,7 @@ def test_text_stays_text(short, tmp_path):
 def test_it_needs_neither_a_display_nor_opengl(short, tmp_path):
     env = {
         **{k: v for k, v in os.environ.items() if k != "DISPLAY"},
-        "__EGL_VENDOR_LIBRARY_FILENAMES": "none",
+        **dict.fromkeys(("__EGL_VENDOR_LIBRARY_FILENAMES", "GLCONTEXT_LINUX_LIBGL"), "/nonexistent"),
     }
     command = [sys.executable, "-m", "beliefscope", "export", short.path, "-o"]
     codes = [

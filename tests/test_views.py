@@ -92,9 +92,8 @@ def test_the_observation_view_puts_things_where_they_are_from_the_robot(tmp_path
     seen = replace(
         step, sensors=world.settings.sensors, observation=world.observe(world.state_at(1, 0.75, 0.1))
     )
-    turn = np.array(
-        [[math.sin(0.1), -math.cos(0.1)], [math.cos(0.1), math.sin(0.1)]]
-    )  # map offsets to right, down
+    # Map offsets to right, down.
+    turn = np.array([[math.sin(0.1), -math.cos(0.1)], [math.cos(0.1), math.sin(0.1)]])
     scene = scene_of(seen)
     assert scene.find("detection")[0].points.mean(axis=0) == pytest.approx(np.array([0.6, -0.35]) @ turn)
     assert (scene.find("lane")[0].points @ turn.T)[:, 1] == pytest.approx([-0.05, -0.05])

@@ -87,10 +87,8 @@ class User:
         self.canvas.grabFramebuffer()
 
     def drag(self, widget, start, end, keys=NO_KEYS):
-        handle, (start, end) = (
-            self.window.windowHandle(),
-            (widget.mapTo(self.window, at) for at in (start, end)),
-        )
+        handle = self.window.windowHandle()
+        start, end = (widget.mapTo(self.window, at) for at in (start, end))
         QTest.mousePress(handle, LEFT, keys, start)
         QTest.mouseMove(handle, (start + end) / 2)
         QTest.mouseMove(handle, end)
@@ -98,10 +96,8 @@ class User:
         self.canvas.grabFramebuffer()
 
     def wheel(self, at, notches):
-        place, turn = (
-            (QPointF(at), QPointF(self.canvas.mapToGlobal(at))),
-            (QPoint(), QPoint(0, 120 * notches)),
-        )
+        place = QPointF(at), QPointF(self.canvas.mapToGlobal(at))
+        turn = QPoint(), QPoint(0, 120 * notches)
         rest = Qt.MouseButton.NoButton, NO_KEYS, Qt.ScrollPhase.NoScrollPhase, False
         QApplication.sendEvent(self.canvas, QWheelEvent(*place, *turn, *rest))
         self.canvas.grabFramebuffer()
@@ -115,9 +111,8 @@ class User:
             QTest.mouseClick(menu, LEFT, NO_KEYS, menu.actionGeometry(action).center())
             if inner:
                 self.until(inner.isVisible)
-                QTest.qWaitForWindowExposed(
-                    menu := inner
-                )  # one that is closed before that stays on the screen
+                # One that is closed before that stays on the screen.
+                QTest.qWaitForWindowExposed(menu := inner)
         QTest.qWait(50)  # for the X server to say where the real pointer is
         self.canvas.grabFramebuffer()
 

@@ -42,9 +42,8 @@ class Slice(Data):
 
 class Reasons(Data):
     options: tuple[Option, ...] = ()
-    tree: tuple[
-        tuple[float, float, float, float, int], ...
-    ] = ()  # each edge's ends on the map, and its visits
+    # Each edge's ends on the map, and its visits.
+    tree: tuple[tuple[float, float, float, float, int], ...] = ()
     rollouts: tuple[tuple[Point, ...], ...] = ()
     failed: tuple[bool, ...] = ()  # for each rollout, whether it ended in a loss
     slice: Slice | None = None

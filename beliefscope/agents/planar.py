@@ -37,10 +37,8 @@ class Tour:
         if percept.truth:
             x, y, heading = vars(percept.truth.pose).values()
         elif percept.belief:
-            (x, y), heading = (
-                percept.belief.summary.modes[0].position,
-                percept.belief.summary.modes[0].heading,
-            )
+            x, y = percept.belief.summary.modes[0].position
+            heading = percept.belief.summary.modes[0].heading
         if not settings.route:
             return "stop"
         self._reached += (

@@ -106,9 +106,8 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
                 f"{name} plans from {'the truth or ' * (name != 'pomcpow')}the belief, "
                 f"so it cannot be fed from the {fed}."
             )
-        act = importlib.import_module("beliefscope.agents.planners.planner").Planner(
-            name, scenario
-        )  # it loads Numba
+        # Imported here, since it loads Numba.
+        act = importlib.import_module("beliefscope.agents.planners.planner").Planner(name, scenario)
     else:
         problem = (
             f"Unknown policy {name!r}."

@@ -27,11 +27,9 @@ class Teams(Shared):
             raise InputError(
                 f"{weights.name}: was not trained for this scenario's agents, board and observations."
             )
-        self._keys, self._values, self._teams = (
-            arrays["keys"],
-            arrays["values"],
-            arrays["teams"].astype(np.int64),
-        )
+        self._keys = arrays["keys"]
+        self._values = arrays["values"]
+        self._teams = arrays["teams"].astype(np.int64)
         self._side = [k for k, name in enumerate(names) if is_predator(name) == is_predator(names[self._me])]
         self._own: dict[int, np.ndarray] = {}
 
@@ -39,10 +37,8 @@ class Teams(Shared):
         """The side's actions by agent. A centralised table reads all its members' observations."""
         vectors, count = self._world.vectors(state.bodies)[0].view(np.int32), self._world.actions
         for k in self._side:
-            members, key = (
-                np.flatnonzero(self._teams == self._teams[k]),
-                state_key(vectors, self._teams, self._teams[k]),
-            )
+            members = np.flatnonzero(self._teams == self._teams[k])
+            key = state_key(vectors, self._teams, self._teams[k])
             place, joint = self._keys.searchsorted(key), count ** len(members)
             row = self._values[place, :joint] if key in self._keys[place : place + 1] else np.zeros(joint)
             self._own[k] = (

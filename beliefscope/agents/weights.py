@@ -100,11 +100,9 @@ class Network(Shared):
 
     def __init__(self, weights: Weights, inputs: int, actions: tuple[str, ...], continuous: bool) -> None:
         arrays, self._actions = weights.arrays, actions
-        self._scale, self._shift, self._valued = (
-            arrays.get("scale"),
-            arrays.get("shift"),
-            bool(arrays.get("valued")),
-        )
+        self._scale = arrays.get("scale")
+        self._shift = arrays.get("shift")
+        self._valued = bool(arrays.get("valued"))
         try:
             self._layers = [
                 (arrays[f"weight{n}"], arrays[f"bias{n}"])

@@ -6,6 +6,7 @@ from beliefscope.app.hand import DEAD_ZONE, Stick
 from beliefscope.sim.duckietown.names import ACTIONS
 from beliefscope.sim.duckietown.scenario import Settings
 
+# Named here, since `agents` takes Numba to import.
 POLICIES = (
     "teacher",
     "hasty",
@@ -14,7 +15,7 @@ POLICIES = (
     "mcts",
     "mcts-dpw",
     "pomcpow",
-)  # named here, since `agents` takes Numba to import
+)
 TURNS = False
 DRIVING = "hold ↑ or W to go, ← → or A D to turn, and Shift to go slowly"
 

@@ -30,10 +30,8 @@ class Panes:
                 tuple(view for view in kept.views if view in view_names(world))[:MAX_PANES] or DEFAULT_VIEWS
             )
             hidden = kept.hidden & set(LAYERS)
-            self.world, self.layout = (
-                world,
-                Layout(views, kept.charts, kept.overlay, hidden, linked=kept.linked),
-            )
+            self.world = world
+            self.layout = Layout(views, kept.charts, kept.overlay, hidden, linked=kept.linked)
 
     def request(
         self, world: str, views: str | None, charts: str | None, hide: str | None, overlay: bool

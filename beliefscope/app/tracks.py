@@ -29,12 +29,10 @@ class Tracks:
     def __init__(
         self, playhead: Playhead, panes: Panes, preferences: Preferences, messages: Messages
     ) -> None:
-        self._playhead, self._panes, self._preferences, self._messages = (
-            playhead,
-            panes,
-            preferences,
-            messages,
-        )
+        self._playhead = playhead
+        self._panes = panes
+        self._preferences = preferences
+        self._messages = messages
         self.all: list[Track] = []
         self.index = 0  # of the current one, which panels and commands are about
         self.coming: dict[Track, Arrival] = {}  # in order, with what to do once each can be shown
@@ -137,11 +135,9 @@ class Tracks:
 
     def branch(self, actions: Sequence[Any], policy: str, policy_input: str) -> None:
         """Add a run that leaves the current one at the cursor."""
-        old, step, chosen = (
-            self.all[self.index],
-            self.branching_step(),
-            {"policy": policy, "policy_input": policy_input},
-        )
+        old = self.all[self.index]
+        step = self.branching_step()
+        chosen = {"policy": policy, "policy_input": policy_input}
         self._clear_the_way([])
         make = partial(prepare_branch, old.run, step, actions, policy, policy_input)
         self._expect(Track(make, "Branching", old.source, old.options | chosen, step), self._branched)

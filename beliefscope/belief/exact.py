@@ -35,10 +35,8 @@ class ExactFilter:
         self._spread(self._model, self.weights, after, action)
         after *= allowed
         chance = after.sum()
-        self.surprise, self.events = (
-            abs(math.log(max(chance, LEAST_CHANCE))),
-            ("unexplained",) * bool(chance < 1e-300),
-        )
+        self.surprise = abs(math.log(max(chance, LEAST_CHANCE)))
+        self.events = ("unexplained",) * bool(chance < 1e-300)
         if self.events:
             after[fallback] = 1.0
         self.weights = after / after.sum()

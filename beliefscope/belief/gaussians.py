@@ -32,10 +32,8 @@ def mixture(means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> 
             )
         )
         places.append(nodes)
-        heading, spread = (
-            math.remainder(mean[2], math.tau) if len(mean) > 2 else None,
-            math.sqrt(np.trace(covariance[:2, :2])),
-        )
+        heading = math.remainder(mean[2], math.tau) if len(mean) > 2 else None
+        spread = math.sqrt(np.trace(covariance[:2, :2]))
         modes.append(Mode(position=tuple(mean[:2]), heading=heading, mass=own[2].sum(), spread=spread))
     distances = np.hypot(*(np.concatenate(places) - modes[0].position).T)
     mean, covariance = _moments(means, covariances, weights)
@@ -87,10 +85,8 @@ def _fill(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Lay a patch along a group's axes. Returns its nodes, and the density at each."""
     axes, means, covariances = np.linalg.eigh(spread)[1].T, means[:, :2], covariances[:, :2, :2]
-    along, reach = (
-        (means - centre) @ axes.T,
-        REACH * np.sqrt(np.einsum("ij,njk,ik->ni", axes, covariances, axes)),
-    )
+    along = (means - centre) @ axes.T
+    reach = REACH * np.sqrt(np.einsum("ij,njk,ik->ni", axes, covariances, axes))
     low, high = (along - reach).min(axis=0), (along + reach).max(axis=0)
     patch["origin"], patch["axes"] = centre + low @ axes, axes * (high - low)[:, None] / (GRID - 1)
     nodes, density = patch["origin"] + NODES @ patch["axes"], np.zeros(len(NODES))

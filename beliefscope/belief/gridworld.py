@@ -194,11 +194,9 @@ class Tracker:
     def states(self, count: int) -> States:
         """That many draws of everyone's state; for 0, each agent's likeliest. Its own stamina and the clock
         are reckoned from its own actions."""
-        names, cells, rng = (
-            self._settings.names,
-            self._size**2,
-            generator(self._seed, Stream.FILTER, self._steps),
-        )
+        names = self._settings.names
+        cells = self._size**2
+        rng = generator(self._seed, Stream.FILTER, self._steps)
         agents, clocks = np.zeros((count or 1, len(names)), AGENT), np.zeros(count or 1, CLOCK)
         me = agents[:, names.index(self._last.name)]
         (me["x"], me["y"]), me["stamina"] = self._last.cell, self._stamina
@@ -213,10 +211,8 @@ class Tracker:
                 if habit["phases"] == 1
                 else habit["stamina"] - phase * max(1, habit["speed"])
             )
-        clocks["ticks"], clocks["captures"] = (
-            self._steps * self._settings.ticks_per_step,
-            agents["captured"].sum(axis=1),
-        )
+        clocks["ticks"] = self._steps * self._settings.ticks_per_step
+        clocks["captures"] = agents["captured"].sum(axis=1)
         return States(clocks, agents, np.empty(0), np.empty(0))
 
     def _mass(self, name: str) -> np.ndarray:

@@ -76,10 +76,8 @@ def _fill(
         count = last + 1 - first
         step = 1 / ((GRID - 2) // count) if count <= GRID - 2 else count / (GRID - 2)  # in cells
         edges = (first + step * (np.arange(GRID + 1) - 1)).clip(0, len(mass))
-        sums, whole = (
-            np.concatenate([0 * mass[:1], np.cumsum(mass, axis=0)]),
-            edges.astype(int).clip(max=len(mass) - 1),
-        )
+        sums = np.concatenate([0 * mass[:1], np.cumsum(mass, axis=0)])
+        whole = edges.astype(int).clip(max=len(mass) - 1)
         mass = np.diff(sums[whole] + (edges - whole)[:, None] * mass[whole], axis=0).clip(0).T
         steps, starts = [step, *steps], [first - step / 2, *starts]
     density = mass / np.prod(steps * cell)

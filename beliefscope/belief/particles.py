@@ -23,10 +23,8 @@ UNEXPLAINED, DRIFT, ALARM = 10.0, 0.5, 5.0
 MEMORY = 60  # steps over which it learns how much its model understates the noise
 MOST_LEAD = 4.0  # nats that one observation can give the scouts, since it may be an outlier
 SCOUT_ODDS = 1e-4  # before any evidence, that the truth has jumped
-SETTLED, SEARCH_STEPS = (
-    1e-3,
-    60,
-)  # a search ends when the old particles hold under that share, or after so long
+# A search ends when the old particles hold under that share, or after so many steps.
+SETTLED, SEARCH_STEPS = 1e-3, 60
 
 Particles = tuple[np.ndarray, ...]  # a named tuple of arrays, each with a row per particle
 
@@ -136,11 +134,9 @@ class ParticleFilter:
 
     def update(self, action: Any, seen: Any) -> None:
         self.updates += 1
-        key, expected, half = (
-            fold(self._key, self.updates),
-            self._binding.expect(seen),
-            len(self.weights) // 2,
-        )
+        key = fold(self._key, self.updates)
+        expected = self._binding.expect(seen)
+        half = len(self.weights) // 2
         self._searching = (
             self._searching - 1 if self._searching and self.weights[:half].sum() > SETTLED else 0
         )

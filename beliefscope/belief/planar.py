@@ -92,11 +92,9 @@ def _draw(model: Assumptions, poses: Poses, i: int, seen: np.ndarray, key: int) 
         total = math.log(math.tau * distance / (seen[0, 4] * seen[0, 5] * (x1 - x0) * (y1 - y0)) + 1e-300)
         total += 0.0 if x0 <= x <= x1 and y0 <= y <= y1 else 0.5 * OUTSIDE_PRIOR
     else:
-        x, y, heading = (
-            x0 + (x1 - x0) * uniform(key, 2),
-            y0 + (y1 - y0) * uniform(key, 3),
-            math.tau * uniform(key, 4),
-        )
+        x = x0 + (x1 - x0) * uniform(key, 2)
+        y = y0 + (y1 - y0) * uniform(key, 3)
+        heading = math.tau * uniform(key, 4)
     poses.x[i], poses.y[i], poses.heading[i] = x, y, wrap(heading)
     for k in range(fitted, len(seen)):
         misfit = _misfit(x, y, heading, _row(seen, k))

@@ -115,10 +115,8 @@ class GridEnv(ParallelEnv):
     def snapshot(self) -> plugins.Snapshot:
         """The true state, as a user's own observation builders and rewards are given it."""
         agents, obstacles = self._state.bodies.agents[0], self._state.bodies.obstacles[0]
-        positions, ticks = (
-            np.column_stack([agents["x"], agents["y"]]),
-            int(self._state.bodies.clocks["ticks"][0]),
-        )
+        positions = np.column_stack([agents["x"], agents["y"]])
+        ticks = int(self._state.bodies.clocks["ticks"][0])
         changing = positions, agents["captured"].copy(), agents["stamina"].copy(), ticks
         return plugins.Snapshot(self._settings.names, self._settings.env.size, obstacles.copy(), *changing)
 

@@ -194,10 +194,8 @@ def calibrate(
     if len(sources) != 1:
         raise InputError("Give one scenario to simulate, or else recordings with no simulation options.")
     source = sources[0].path if isinstance(sources[0], Run) else sources[0]
-    count, header = (
-        many.check_count(DEFAULT_EPISODES if episodes is None else episodes),
-        prepare(source, **options).header,
-    )
+    count = many.check_count(DEFAULT_EPISODES if episodes is None else episodes)
+    header = prepare(source, **options).header
     if cluster and not is_recording(source):  # its workers may not have these files
         policy = (
             read_weights(Path(options["policy"]))

@@ -226,10 +226,8 @@ def read_rows(stream: BinaryIO, offset: int) -> Iterator[Summary]:
     for (bulk, _), (start, end) in zip(chunks, chunks, strict=False):
         try:
             payloads = _payloads(stream, start)
-            row, checksums = (
-                Row.model_validate_json(payloads[0]),
-                (zlib.crc32(payloads[DIGEST]), zlib.crc32(payloads[0])),
-            )
+            row = Row.model_validate_json(payloads[0])
+            checksums = zlib.crc32(payloads[DIGEST]), zlib.crc32(payloads[0])
             cost = Cost.model_validate_json(payloads[COST]) if COST in payloads else None
             ruling = _ruling(payloads)
         except Exception:

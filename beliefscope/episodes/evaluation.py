@@ -102,10 +102,8 @@ class Result:
         return float(total / count) if count else None
 
     def describe(self) -> dict[str, Any]:
-        (mean, interval), seconds = (
-            _interval(self.returns.tolist()),
-            np.concatenate([each.seconds for each in self.episodes]),
-        )
+        mean, interval = _interval(self.returns.tolist())
+        seconds = np.concatenate([each.seconds for each in self.episodes])
         calls = [each.calls for each in self.episodes]
         return {
             "policy": self.policy,
@@ -167,10 +165,8 @@ class Evaluation:
 def _seeds(scenario: Scenario, episodes: int | None, consecutive: bool) -> list[int]:
     listed, count = [scenario.settings.seed], None
     if own := getattr(scenario.settings, "evaluation", None):
-        listed, count = (
-            (not consecutive and (own.seeds or own.final_seeds)) or listed,
-            own.episodes or own.final_episodes,
-        )
+        listed = (not consecutive and (own.seeds or own.final_seeds)) or listed
+        count = own.episodes or own.final_episodes
     count = many.check_count((count or DEFAULT_EPISODES) if episodes is None else episodes)
     return [(listed[k % len(listed)] + k) % (MAX_SEED + 1) for k in range(count)]
 
@@ -245,10 +241,8 @@ def evaluate(
 def _keep(folder: Path, force: bool, failure: tuple[int, Entrant, int]) -> None:
     """A seed always gives the same episode, so it is simply played again."""
     number, entrant, seed = failure
-    scenario, words = (
-        entrant.scenario.changed({"seed": seed}),
-        f"{number} {entrant.name} {entrant.setting} seed {seed}",
-    )
+    scenario = entrant.scenario.changed({"seed": seed})
+    words = f"{number} {entrant.name} {entrant.setting} seed {seed}"
     path = folder / (
         "-".join("".join(c if c.isalnum() or c in "._" else " " for c in words).split()) + ".mcap"
     )

@@ -27,10 +27,8 @@ class Life:
     def __init__(self, scenario: Scenario, policy: Policy, keep: float = 1, recorded: bool = False) -> None:
         self._scenario, self._policy, self._keep, self._recorded = scenario, policy, keep, recorded
         seed, self.world = scenario.settings.seed, part("sim", scenario.world, "world").World(scenario)
-        self.state, self._cast = (
-            self.world.start(seed),
-            part("agents", scenario.world).Cast(scenario, self.world),
-        )
+        self.state = self.world.start(seed)
+        self._cast = part("agents", scenario.world).Cast(scenario, self.world)
         supervised = getattr(scenario.settings, "supervisor", None)
         self._supervisor = Supervisor(scenario, policy) if supervised else None
         filtered = (

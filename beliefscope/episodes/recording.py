@@ -224,9 +224,8 @@ class Run(Sequence[Step]):
                 self.ruling(index),
                 not later,
             )
-            self._decisions = (
-                {index: context} if later else {}
-            )  # the same object, so that its view is not redrawn
+            # The same object, so that its view is not redrawn.
+            self._decisions = {index: context} if later else {}
             return context
         return self._decisions[index]
 

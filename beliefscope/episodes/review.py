@@ -77,10 +77,8 @@ def reevaluate(run: Run, step: int, policy: Any = None, policy_input: str | None
     if (scored := old.proposal) is None:
         raise InputError(f"step {step}: no scores were stored, since {old.why}. Branch there to ask again.")
     cast = part("agents", scenario.world).Cast(scenario, part("sim", scenario.world, "world").World(scenario))
-    belief, truth = (
-        chosen.input != "observation" and then.belief.belief,
-        chosen.input == "truth" and then.latent.truth,
-    )
+    belief = chosen.input != "observation" and then.belief.belief
+    truth = chosen.input == "truth" and then.latent.truth
     percept = cast.percept(
         Percept(step, cast.rng, then.observation.observation, belief or None, truth or None)
     )

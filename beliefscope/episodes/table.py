@@ -13,10 +13,8 @@ def write_csv(run: Run, path: Path) -> None:
         table.writerow(["step", *map(_as_text, run.columns), "action", "events", "reason"])
         for row in run.rows():
             if row.step or not run.decides:  # where there are decisions, step 0 has none
-                words, numbers = (
-                    (row.action_name, " ".join(row.events), row.reason),
-                    (c[row.step].item() for c in run.columns.values()),
-                )
+                words = row.action_name, " ".join(row.events), row.reason
+                numbers = (c[row.step].item() for c in run.columns.values())
                 table.writerow(
                     [row.step, *(None if math.isnan(n) else n for n in numbers), *map(_as_text, words)]
                 )

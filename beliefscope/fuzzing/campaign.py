@@ -176,10 +176,8 @@ def _keep(
     subject: Subject, pool: Pool, plan: Plan, verdicts: list[Verdict], stopped: str, folder: Path
 ) -> None:
     bugs = sorted((each.bug for each in verdicts if each.bug), key=lambda bug: bug.merit, reverse=True)
-    best, histories = (
-        sorted({bug.group: n for n, bug in reversed([*enumerate(bugs)])}.values()),
-        pool.histories(),
-    )
+    best = sorted({bug.group: n for n, bug in reversed([*enumerate(bugs)])}.values())
+    histories = pool.histories()
     jobs = [
         (rank, bugs[n], pool.entries[bugs[n].state].seed, histories[bugs[n].state])
         for rank, n in enumerate(best, 1)

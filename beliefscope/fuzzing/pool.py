@@ -25,11 +25,9 @@ class Grower:
         """None for each try that adds nothing. `episodes` holds the policy's own actions in each arena."""
         share = max(1, self._plan.pool // 2 // len(episodes))
         for arena, actions in zip(self._arenas, episodes, strict=True):
-            snapshot, parent, every = (
-                arena.reach(()),
-                None,
-                max(min(EVERY, len(actions) // 10), -(-len(actions) // share), 1),
-            )
+            snapshot = arena.reach(())
+            parent = None
+            every = max(min(EVERY, len(actions) // 10), -(-len(actions) // share), 1)
             for step, action in enumerate(actions):
                 if step % every == 0 and (entry := self._admit(arena, parent, snapshot)):
                     parent = len(self._states) - 1
@@ -61,10 +59,8 @@ class Grower:
     def _admit(self, arena: Arena, parent: int | None, snapshot: Snapshot) -> Entry | None:
         scenario, rules = arena.scenario, arena.rules
         facts = enumerate((*rules.facts(scenario, snapshot.state), min(5, snapshot.error // rules.ERROR_BIN)))
-        combinations, whole = (
-            set(itertools.combinations(facts, self._plan.novelty)),
-            (scenario.settings.seed, snapshot.actions),
-        )
+        combinations = set(itertools.combinations(facts, self._plan.novelty))
+        whole = scenario.settings.seed, snapshot.actions
         if whole in self._seen or (self._plan.novelty and combinations <= self._seen):
             return None
         self._seen |= {whole, *combinations}

@@ -133,10 +133,8 @@ def _confirm(case: Case, witness: Witness) -> tuple[int, int, bool]:
         luck = (case.arena.scenario.settings.seed + 2**31 + n) % (MAX_SEED + 1)
         own, other = case.arena.play(case.snapshot, (), case.until, luck), witness.play(luck)
         if case.own.failure:
-            wins, losses = (
-                wins + (bool(own.failure) and _beats(case, other, own)),
-                losses + bool(other.failure and not own.failure),
-            )
+            wins = wins + (bool(own.failure) and _beats(case, other, own))
+            losses = losses + bool(other.failure and not own.failure)
         elif other.failure and not own.failure:  # no return makes up for that
             return wins, losses + 1, False
         else:

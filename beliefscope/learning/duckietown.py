@@ -61,10 +61,8 @@ def plan(scenario: Scenario) -> tuple[str, int | None, dict[str, Any]]:
 
 def environment(scenario: Scenario, learner: str) -> tuple[Any, dict[str, Any]]:
     """For a neural learner: the environment, and the scenario's settings for it."""
-    actions, own = (
-        "continuous" if learner in ("sac", "td3") else "discrete",
-        getattr(scenario.settings, learner, {}),
-    )
+    actions = "continuous" if learner in ("sac", "td3") else "discrete"
+    own = getattr(scenario.settings, learner, {})
     return DuckietownEnv(scenario, actions), own
 
 
@@ -114,16 +112,12 @@ def _train(
         episode, start = first + n, (first + n) % len(starts[0])
         robots[0], movers[:], outcomes[0] = starts[0][start], model.movers, starts[1][start]
         weaned = (episode - plan["full_control_episodes"]) / max(1e-9, plan["decay_episodes"])
-        taught, luck = (
-            plan["enabled"] * max(plan["min_probability"], min(1.0, 1 - weaned)),
-            fold(key, episode),
-        )
+        taught = plan["enabled"] * max(plan["min_probability"], min(1.0, 1 - weaned))
+        luck = fold(key, episode)
         left = 1 - episode / plan["episodes"]
         rate = plan["alpha_lr"] * (left / plan["anneal"] if left < plan["anneal"] else 1.0)
-        action, ended = (
-            _choose(plan, model.rules[0], robot, out, _row(values, out), allowed, taught, luck),
-            False,
-        )
+        action = _choose(plan, model.rules[0], robot, out, _row(values, out), allowed, taught, luck)
+        ended = False
         while not ended:
             row, luck = _row(values, out), fold(luck, 3)
             transition(model, robot, movers, commands[action], (no_tape, fold(luck, 4)), no_path, out)
@@ -152,11 +146,9 @@ def tabular(
     )
     state = starts[0][:1].copy(), world.model.movers.copy(), starts[1][:1].copy()
     bound = world.model, world.commands, np.array(allowed_actions(scenario, learner)), NO_TAPE, NO_PATH
-    values, returns, lengths = (
-        np.zeros(names.TABLE_SHAPE, np.float32),
-        np.zeros(episodes),
-        np.zeros(episodes, int),
-    )
+    values = np.zeros(names.TABLE_SHAPE, np.float32)
+    returns = np.zeros(episodes)
+    lengths = np.zeros(episodes, int)
     for first in range(0, episodes, CHUNK):
         chunk = slice(first, first + CHUNK)
         _train(

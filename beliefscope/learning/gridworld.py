@@ -121,12 +121,10 @@ def _train(
     """Play episodes until the table may fill up, and return how many."""
     (teams, strides, joints, fresh, no_path, no_terms), (dealer, rng), plan = layout, rngs, plans[0]
     count, moves, every = len(teams), np.arange(model[0][0]["actions"]), np.arange(joints.max())
-    actions, rewards, own, cells = (
-        np.zeros(count, np.int64),
-        np.zeros(count),
-        np.zeros(len(moves)),
-        np.arange(state[3].size),
-    )
+    actions = np.zeros(count, np.int64)
+    rewards = np.zeros(count)
+    own = np.zeros(len(moves))
+    cells = np.arange(state[3].size)
     before, after, clock = np.zeros(len(joints), np.int64), np.zeros(len(joints), np.int64), state[0][0]
     for episode in range(len(returns)):
         if plan["used"] + (plan["horizon"] + 1) * len(joints) > 0.7 * len(keys):
@@ -148,10 +146,8 @@ def _train(
             for team in range(len(joints)):
                 joint, reward = 0, 0.0
                 for k in range(count):
-                    joint, reward = (
-                        joint + (teams[k] == team) * strides[k] * actions[k],
-                        reward + (teams[k] == team) * rewards[k],
-                    )
+                    joint = joint + (teams[k] == team) * strides[k] * actions[k]
+                    reward = reward + (teams[k] == team) * rewards[k]
                 following = (
                     0.0
                     if clock["ending"] & TERMINATED
@@ -200,19 +196,16 @@ def tabular(
     joints = world.actions ** np.bincount(teams)
     strides = np.array([world.actions ** np.sum(teams[k + 1 :] == team) for k, team in enumerate(teams)])
     dealer = np.random.default_rng(settings.seed)
-    bodies = world.state_of(
-        *deal(settings, dealer)
-    ).bodies  # as in PPAGE, training begins on the second layout
+    # As in PPAGE, training begins on the second layout.
+    bodies = world.state_of(*deal(settings, dealer)).bodies
     state = bodies.clocks, bodies.agents[0], bodies.obstacles[0], bodies.obstacle_at[0]
     layout = teams, strides, joints, bodies.agents[0].copy(), NO_PATH, NO_TERMS
     plans = np.array(
         [(own.alpha, own.gamma, own.epsilon, own.epsilon_decay, own.min_epsilon, settings.horizon, 0, 0)],
         PLAN,
     )
-    rngs, floats = (
-        (dealer, np.random.default_rng(settings.seed if own.seed is None else own.seed)),
-        np.zeros((len(teams), world.width), np.float32),
-    )
+    rngs = (dealer, np.random.default_rng(settings.seed if own.seed is None else own.seed))
+    floats = np.zeros((len(teams), world.width), np.float32)
     keys, values = np.zeros(1 << 12, np.int64), np.zeros((1 << 12, joints.max()))
     returns, done = np.zeros((episodes, len(teams))), 0
     while done < episodes:

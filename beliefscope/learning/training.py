@@ -98,10 +98,8 @@ def train(
     ):
         raise InputError("total_steps: should be a whole number above 0, and is only for neural learners.")
     episodes = planned if episodes is None and total_steps is None else episodes
-    episodes, report = (
-        None if episodes is None else check_count(episodes),
-        progress or (lambda done, total: None),
-    )
+    episodes = None if episodes is None else check_count(episodes)
+    report = progress or (lambda done, total: None)
 
     started = time.perf_counter()
     if learner in world.TABULAR:
@@ -115,10 +113,8 @@ def train(
             neural.build(env, learner, own, scenario.settings.seed), learner, episodes, int(most), report
         )
         weights.arrays["agent"] = np.array(scenario.settings.subject)
-    spent, weights = (
-        time.perf_counter() - started,
-        replace(weights, name=Path(output).name if output else learner),
-    )
+    spent = time.perf_counter() - started
+    weights = replace(weights, name=Path(output).name if output else learner)
     if output is not None:
         with finished(Path(output), force) as scratch:
             weights.save(scratch)

@@ -210,9 +210,8 @@ def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
     hues = theme.runs if len(runs) > 1 else [theme.soft_ink]
     keys = [Key("line", hues[n], LETTERS[n]) for n in range(len(runs)) if len(runs) > 1]
     keys += [Key("", theme.ink, "no values")] * (not len(known))
-    lines = [series(run, run.column(name), hues[n], name) for n, run in enumerate(runs)][
-        ::-1
-    ]  # the first on top
+    # Reversed, so that the first run lies on top.
+    lines = [series(run, run.column(name), hues[n], name) for n, run in enumerate(runs)][::-1]
     return Chart(title_of(runs[0].scenario.world, name), keys, (low, high), ticks, lines, (name,))
 
 

@@ -28,12 +28,10 @@ def belief_layers(
 ) -> tuple[Layer, ...]:
     """The cloud on its map, a magnified inset on its `ground`, and the legend. `others` are the world's own
     marks and labels, and labels keep clear of `below` units at the bottom."""
-    theme, body, summary, (inset, beside) = (
-        style.theme,
-        frame.body,
-        belief.summary,
-        _share(frame.footer, style),
-    )
+    theme = style.theme
+    body = frame.body
+    summary = belief.summary
+    inset, beside = _share(frame.footer, style)
     density, count = density_marks(belief, theme), HEADINGS
     if camera.sx > usual_zoom and summary.modes[0].spread * camera.sx > 40:
         count = CLOSE_HEADINGS

@@ -115,9 +115,8 @@ def search_view(
     ends, start = edges[:, :4].reshape(-1, 2, 2), edges[0, :2]
     points = np.concatenate([ends.reshape(-1, 2), *map(np.array, reasons.rollouts)])
     span = least * 1.5 ** math.ceil(math.log(max(1, 1.25 * np.ptp(points, axis=0).max() / least), 1.5))
-    centre = (
-        np.rint((points.min(axis=0) + points.max(axis=0)) / 2 / (span / 8)) * span / 8
-    )  # in steps, or it would shiver
+    # The centre moves in steps, or the picture would shiver.
+    centre = np.rint((points.min(axis=0) + points.max(axis=0)) / 2 / (span / 8)) * span / 8
     camera = (aim or Aim(tuple(centre), span)).camera(body)
     marks: list[Mark] = []
     for path, failed in sorted(zip(reasons.rollouts, reasons.failed, strict=True), key=lambda pair: pair[1]):
@@ -216,10 +215,8 @@ def _grid(
     theme, (rows, columns) = style.theme, (len(cut.rows), len(cut.columns))
     size, across = min(SMALL, 0.8 * box.h / (rows + 2), box.w / (columns + 1) / 6.2), cut.columns
     if size < 0.7 * SMALL:  # initials leave room for larger letters
-        size, across = (
-            min(SMALL, 0.8 * box.h / (rows + 2), box.w / (columns + 1.5) / 3.9),
-            tuple(map(_short, across)),
-        )
+        size = min(SMALL, 0.8 * box.h / (rows + 2), box.w / (columns + 1.5) / 3.9)
+        across = tuple(map(_short, across))
         texts = [[*map(_short, row)] for row in texts] if title == "action" else texts
     margin = 8 + max(style.width(name, size) for name in cut.rows)
     cells = Box(

@@ -27,10 +27,8 @@ def training_figure(training: Any, style: Style) -> Scene:
         f"{training.episodes:,} episodes and {training.steps:,} steps, including any exploration and teaching"
     )
     heading, box = titled_page(style, f"{training.learner} on {training.name}", note)
-    low, high = (
-        min([0, *(min(each, default=0) for each in means.values())]),
-        max([0, *(max(each, default=0) for each in means.values())]),
-    )
+    low = min([0, *(min(each, default=0) for each in means.values())])
+    high = max([0, *(max(each, default=0) for each in means.values())])
     hues = [theme.runs[n % len(theme.runs)] for n in range(len(means))]
     marks = [
         Lines(np.reshape([*zip(ends, each, strict=True)], (-1, 2)), hue, 2.5, name="curve")
@@ -72,11 +70,9 @@ def evaluation_figure(evaluation: "Evaluation", style: Style) -> Scene:
     for n, (result, label, row) in enumerate(
         zip(results, labels, plot.grid(1, len(results), 0), strict=True)
     ):
-        facts, y, hue = (
-            result.describe(),
-            row.centre[1],
-            theme.runs[n % evaluation.policies % len(theme.runs)],
-        )
+        facts = result.describe()
+        y = row.centre[1]
+        hue = theme.runs[n % evaluation.policies % len(theme.runs)]
         scatter = y + min(60, 0.6 * row.h) * (np.arange(len(result.returns)) * 0.618 % 1 - 0.5)
         marks.append(Dots(np.transpose([across(result.returns), scatter]), faded(hue, 0.55), 4, "episodes"))
         if interval := facts["return_interval"]:

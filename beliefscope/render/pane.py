@@ -62,10 +62,8 @@ def split(box: Box, footer: bool = True) -> tuple[Box, Box]:
         body, below = inner._replace(w=inner.w - width - 16), inner._replace(x=inner.right - width, w=width)
     else:
         height = min(190, max(4 * ROW + 4, 0.25 * box.h))
-        body, below = (
-            inner._replace(h=inner.h - height - 10),
-            inner._replace(y=inner.bottom - height, h=height),
-        )
+        body = inner._replace(h=inner.h - height - 10)
+        below = inner._replace(y=inner.bottom - height, h=height)
     return bare if min(body.w, body.h) < min(LEAST_BODY, 0.8 * min(inner.w, inner.h)) else (body, below)
 
 

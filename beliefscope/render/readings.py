@@ -70,10 +70,8 @@ def _moments(runs: tuple[Run, ...], lengths: tuple[int, ...]) -> list[Moment]:
             Moment(run.times[a], run.times[b], whose + label, hue, number) for a, b, label, hue in marked
         ]
         for finding in run.findings:
-            span, label = (
-                (run.times[finding.start], run.times[finding.end]),
-                f"{whose}{finding.sentence} {finding.evidence}",
-            )
+            span = run.times[finding.start], run.times[finding.end]
+            label = f"{whose}{finding.sentence} {finding.evidence}"
             found.append(Moment(*span, label, "stop" if finding.fault else "belief", number, finding=True))
     for step, what in differences(*runs) if runs else ():
         time = clock(runs)[min(step, len(clock(runs)) - 1)]

@@ -82,10 +82,8 @@ def _scores(ruling: Ruling, proposal: Proposal, rows: list[Box], size: float, st
     shown = sorted(proposal.scores, key=lambda name: name != proposal.action)[:MAX_ROWS]
     for name, row in zip((name for name in proposal.scores if name in shown), rows[1:], strict=False):
         track, score, own = _track(row), proposal.scores[name], name == proposal.action
-        hue, ink = (
-            (theme.stop if ruling.vetoed else theme.belief) if own else theme.thing,
-            theme.ink if own else theme.soft_ink,
-        )
+        hue = (theme.stop if ruling.vetoed else theme.belief) if own else theme.thing
+        ink = theme.ink if own else theme.soft_ink
         marks += [well(track, theme.well), *[well(track._replace(w=score * track.w), hue)] * (score > 0.005)]
         marks += [
             _left(

@@ -193,10 +193,8 @@ def _svg_text(parent: Any, text: Text) -> set[tuple[bool, str]]:
     """Returns the glyphs that it refers to."""
     font = _font(text.bold)
     names = [font.getBestCmap().get(ord(letter), ".notdef") for letter in text.text]
-    starts, scale = (
-        [0, *accumulate(font["hmtx"][name][0] for name in names)],
-        text.size / font["head"].unitsPerEm,
-    )
+    starts = [0, *accumulate(font["hmtx"][name][0] for name in names)]
+    scale = text.size / font["head"].unitsPerEm
     x, y = float(text.at[0] - text.align * scale * starts[-1]), float(text.at[1])
     place = f"matrix({scale:.5f} 0 0 {-scale:.5f} {x:.2f} {y:.2f})"
     line = _add(parent, "g", transform=place, **_paint("fill", text.color))

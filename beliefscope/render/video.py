@@ -59,9 +59,8 @@ class _Picture:
         self._data = np.zeros((size[1] * 3 // 2, size[0]), np.uint8)
         luma, chroma = np.split(self._data.ravel(), [size[0] * size[1]])
         self._planes = luma.reshape(size[::-1]), *chroma.reshape(2, size[1] // 2, size[0] // 2)
-        self._queued = cycle(
-            np.empty((FRAMES_AHEAD + 2, *self._data.shape), np.uint8)
-        )  # copies for the encoder
+        # Copies for the encoder.
+        self._queued = cycle(np.empty((FRAMES_AHEAD + 2, *self._data.shape), np.uint8))
         self._converter = lru_cache(256)(lambda shape: VideoReformatter())  # each keeps tables for one size
 
     def update(self, frame: Frame) -> av.VideoFrame:

@@ -90,11 +90,9 @@ def _sense(setup: Setup, pool: Pool, i: int, key: int, seen: np.ndarray) -> None
     for k in range(len(model.things)):
         if model.things[k]["label"] >= 0 and count < len(seen) and uniform(key, k) >= model.rules[0]["miss"]:
             distance, ahead, left = sensors.sight(model, robot, pool.movers[i], fx, fz, k)
-            seen[count, 0], seen[count, 1], seen[count, 2] = (
-                model.things[k]["label"],
-                distance,
-                math.atan2(left, ahead),
-            )
+            seen[count, 0] = model.things[k]["label"]
+            seen[count, 1] = distance
+            seen[count, 2] = math.atan2(left, ahead)
             count += distance >= 0
     seen[1, 0], seen[1, 1], seen[1, 2] = robot["travelled"], robot["turned"], count
 
@@ -140,8 +138,6 @@ def bind(scenario: Scenario, kind: str) -> Binding:
 
     ducks = scenario.settings.duck_controller
     random = bool(model.rules["wheel_slip"][0] > 0 or (0 < ducks.p_cross < 1 and model.movers["step"].any()))
-    setup, count = (
-        Setup(model, world.commands, continuous, NO_TAPE, NO_PATH),
-        10**9 if continuous else len(names.ACTIONS),
-    )
+    setup = Setup(model, world.commands, continuous, NO_TAPE, NO_PATH)
+    count = 10**9 if continuous else len(names.ACTIONS)
     return Binding(setup, allocate, load, _search, count, action, (2 + DETECTIONS, 3), random, DEFAULTS)

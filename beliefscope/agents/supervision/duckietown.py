@@ -65,11 +65,9 @@ class Profile(Shared):
 
     def __init__(self, scenario: Scenario) -> None:
         settings, self._world = scenario.settings, World(scenario)
-        self._settings, model, steps = (
-            settings,
-            assumed_model(scenario),
-            1 + math.ceil(BRAKING / settings.period),
-        )
+        self._settings = settings
+        model = assumed_model(scenario)
+        steps = 1 + math.ceil(BRAKING / settings.period)
         self._trial = model, self._world.commands[names.BRAKE], steps, NO_TAPE, NO_PATH
         # A little wider, since a network's float32 limits round either way.
         top, turn = settings.actions.v_fast * (1 + 1e-6), settings.actions.w0 * (1 + 1e-6)
@@ -115,14 +113,10 @@ class Profile(Shared):
     ) -> Appraisal:
         choices, commands = {name: dict[str, float]() for name in self.actions}, self._world.commands
         if parameters:
-            choices["drive"], commands = (
-                parameters,
-                np.vstack([commands, self._world.command([*parameters.values()])]),
-            )
-        counts, scratch = (
-            np.zeros((len(commands), 3)),
-            (states.robots[:1].copy(), states.movers[0].copy(), np.zeros(1, OUTCOME)),
-        )
+            choices["drive"] = parameters
+            commands = np.vstack([commands, self._world.command([*parameters.values()])])
+        counts = np.zeros((len(commands), 3))
+        scratch = (states.robots[:1].copy(), states.movers[0].copy(), np.zeros(1, OUTCOME))
         # Particles do not keep track of the stop line by themselves.
         read_state(self._trial[0], states, False, np.zeros(len(states.robots), OUTCOME))
         _try(self._trial, tuple(states), scratch, commands, key, counts)

@@ -19,10 +19,8 @@ RIVAL = "a predator is next to that cell"
 class Profile(Shared):
     def __init__(self, scenario: Scenario) -> None:
         self._world, self._board, self._search = World(scenario), scenario.map, bind(scenario, "mcts")
-        self._pool, self._hunts = (
-            self._search.allocate(scenario.settings.supervisor.samples + 1),
-            is_predator(scenario.settings.subject),
-        )
+        self._pool = self._search.allocate(scenario.settings.supervisor.samples + 1)
+        self._hunts = is_predator(scenario.settings.subject)
         self._predators = [is_predator(name) for name in self._world.names]
         self.actions, self.bounds = tuple(self._world.action_names), dict[str, Any]()
         self._stay = self.actions[self._world.stay]
@@ -42,11 +40,9 @@ class Profile(Shared):
         self, states: States, seen: Observation, parameters: dict[str, float], key: int
     ) -> Appraisal:
         self._search.load(self._pool, states)
-        count, here, predators = (
-            len(states.clocks),
-            self._board.number(seen.cell),
-            states.agents[:, self._predators],
-        )
+        count = len(states.clocks)
+        here = self._board.number(seen.cell)
+        predators = states.agents[:, self._predators]
         scores, rivals, blocked = {}, {}, []
         for number, name in enumerate(self.actions):
             y, x = divmod(target := self._search.model.table[here, number], self._board.size)

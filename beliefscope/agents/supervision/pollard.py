@@ -30,10 +30,8 @@ def request_of(
 ) -> Request:
     """An absent value counts as 0 here, since the rules refuse it before they come to these tests."""
     values = dict.fromkeys(REQUIRED, 0.0) | {each.feature: each.value or 0.0 for each in readings}
-    ranges, charged = (
-        [values[name] for name in RANGES],
-        values["battery_pct"] >= config["minimum_battery_pct"],
-    )
+    ranges = [values[name] for name in RANGES]
+    charged = values["battery_pct"] >= config["minimum_battery_pct"]
     able = {
         "continue": charged and not values["stuck"] and min(ranges) >= config["minimum_clearance_m"],
         "recover": charged and values["stuck"],

@@ -48,21 +48,17 @@ class Supervisor:
             bounds=self._profile.bounds,
             exempt=self._profile.exempt,
         )
-        self._gate, self._key = (
-            Gate(own.budget, own.deadline),
-            stream_key(scenario.settings.seed, Stream.SUPERVISOR),
-        )
+        self._gate = Gate(own.budget, own.deadline)
+        self._key = stream_key(scenario.settings.seed, Stream.SUPERVISOR)
         self._readings: dict[str, Reading] = {}
 
     def decide(
         self, step: int, observation: Any, belief: Any, tracker: Any, propose: Callable[[], Any]
     ) -> tuple[Decision, Ruling]:
-        own, profile, key, time = (
-            self._own,
-            self._profile,
-            fold(self._key, step),
-            round(step * self._period, 9),
-        )
+        own = self._own
+        profile = self._profile
+        key = fold(self._key, step)
+        time = round(step * self._period, 9)
         window = {"since": time, "until": round((step + own.valid_for) * self._period, 9)}
         for feature, (unit, value) in profile.read(observation).items():  # a dropout leaves the last one
             self._readings[feature] = Reading(feature=feature, unit=unit, value=value, **window)

@@ -37,9 +37,8 @@ class Canvas(QOpenGLWidget):
         self._held: QPointF | None = None  # where the button went down
         self._last, self._dragged = QPointF(), False
         self.bar = PaneBar(self)
-        self.frameSwapped.connect(
-            lambda: self.bar.follow() if self.bar.isVisible() else None
-        )  # panes may have moved
+        # Panes may have moved.
+        self.frameSwapped.connect(lambda: self.bar.follow() if self.bar.isVisible() else None)
         viewer.subscribe(self.update)
 
     @property

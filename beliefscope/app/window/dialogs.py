@@ -195,11 +195,9 @@ class ExportForm(Form):
         what = "decisions {} to {}".format(*playhead.range) if playhead.range else "the whole run"
         note = f"These panes, as a video of {what}." if movie else f"These panes, at {playhead.time:.2f} s."
         super().__init__(parent, "Export video" if movie else "Export picture", note)
-        self.path, browse, row = (
-            QLineEdit(str(Path.cwd() / f"{_stem(track)}.{self._kinds[0]}")),
-            QPushButton("Browse…"),
-            QHBoxLayout(),
-        )
+        self.path = QLineEdit(str(Path.cwd() / f"{_stem(track)}.{self._kinds[0]}"))
+        browse = QPushButton("Browse…")
+        row = QHBoxLayout()
         browse.setAutoDefault(False)
         browse.clicked.connect(self._browse)
         row.addWidget(self.path, 1)

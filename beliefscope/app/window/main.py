@@ -65,11 +65,9 @@ class Window(QMainWindow):
 
     def _build_panels(self, named: dict[str, QAction]) -> None:
         self.runs, self.scenario = RunsPanel(self.viewer, named), ScenarioPanel(self.viewer, self.canvas)
-        self.step, self._runs_heading, inner = (
-            StepPanel(self.viewer),
-            plain_label("Runs", "heading"),
-            QWidget(),
-        )
+        self.step = StepPanel(self.viewer)
+        self._runs_heading = plain_label("Runs", "heading")
+        inner = QWidget()
         self.step.setMinimumHeight(140)
         self.what_if = WhatIfPanel(self.viewer, inner)
         self.bugs = BugsPanel(self.viewer, inner)
@@ -117,12 +115,10 @@ class Window(QMainWindow):
             page.addWidget(widget, stretch=widget is self._splitter)
 
     def _build_status(self) -> None:
-        self.status, self.task, self.progress, self.cancel = (
-            plain_label(),
-            plain_label(),
-            QProgressBar(),
-            _button("Cancel"),
-        )
+        self.status = plain_label()
+        self.task = plain_label()
+        self.progress = QProgressBar()
+        self.cancel = _button("Cancel")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress.setTextVisible(False)
         self.progress.setFixedWidth(160)
@@ -153,9 +149,8 @@ class Window(QMainWindow):
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        QTimer.singleShot(
-            0, self, partial(self._open, paths)
-        )  # a question now would hold up the other program
+        # A question now would hold up the other program.
+        QTimer.singleShot(0, self, partial(self._open, paths))
 
     def _open(self, paths: list[str]) -> None:
         with self.viewer.changing():
@@ -174,10 +169,8 @@ class Window(QMainWindow):
             if viewer.close():
                 self.timer.stop()
                 event.accept()
-                kept.geometry, kept.panels = (
-                    bytes(self.saveGeometry().data()).hex(),
-                    not self.panels.isHidden(),
-                )
+                kept.geometry = bytes(self.saveGeometry().data()).hex()
+                kept.panels = not self.panels.isHidden()
                 kept.panel_width = self.panels.width() if kept.panels else kept.panel_width
                 kept.save()
 

@@ -138,12 +138,10 @@ class Timeline(QWidget):
 class Transport(QWidget):
     def __init__(self, viewer: Viewer, actions: dict[str, QAction]) -> None:
         super().__init__()
-        self._viewer, self.timeline, self.clock, self.speed = (
-            viewer,
-            Timeline(viewer),
-            plain_label(),
-            QComboBox(),
-        )
+        self._viewer = viewer
+        self.timeline = Timeline(viewer)
+        self.clock = plain_label()
+        self.speed = QComboBox()
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.buttons: dict[str, QToolButton] = {}
         self._icons: object = None

@@ -36,10 +36,8 @@ def summarised(arrays: dict[str, np.ndarray]) -> WholeBelief:
     weights /= weights.sum()
     if "means" in arrays:
         means, covariances = arrays["means"], arrays["covariances"]
-        belief, form = (
-            mixture(means[weights > 0], covariances[weights > 0], weights[weights > 0]),
-            "mixture" if len(means) > 1 else "Gaussian",
-        )
+        belief = mixture(means[weights > 0], covariances[weights > 0], weights[weights > 0])
+        form = "mixture" if len(means) > 1 else "Gaussian"
         given = Estimates(
             form=form, weights=weights.tolist(), means=means.tolist(), covariances=covariances.tolist()
         )
@@ -60,10 +58,8 @@ def summarised(arrays: dict[str, np.ndarray]) -> WholeBelief:
     # and the usual smoothing would fit the regions so closely that a calibrated filter looked overconfident.
     offsets = poses[:2] - np.einsum("ij,j", poses[:2], weights)[:, None]
     gap = np.sqrt(np.einsum("ij,ij,j", offsets, offsets, weights)) * np.clip(3 * count ** (-1 / 3), 0.1, 0.75)
-    smoothing, least = (
-        np.clip(1.6 * count ** (-1 / 6), density.BANDWIDTH, 1),
-        np.clip(5 / count, density.MIN_MASS, 0.1),
-    )
+    smoothing = np.clip(1.6 * count ** (-1 / 6), density.BANDWIDTH, 1)
+    least = np.clip(5 / count, density.MIN_MASS, 0.1)
     summary, patches, _ = density.summarise(poses, weights, max(gap, density.MIN_SPREAD), smoothing, least)
     if particles.shape[1] == 2:
         modes = tuple(mode.model_copy(update={"heading": None}) for mode in summary.modes)
@@ -80,9 +76,7 @@ def summarised(arrays: dict[str, np.ndarray]) -> WholeBelief:
 
 def _kept(poses: np.ndarray, weights: np.ndarray) -> np.ndarray:
     kept = np.empty(len(poses), WholeBelief.ARRAYS["particles"])
-    kept["position"], kept["heading"], kept["weight"] = (
-        poses[:, :2],
-        poses[:, 2] if poses.shape[1] > 2 else np.nan,
-        weights,
-    )
+    kept["position"] = poses[:, :2]
+    kept["heading"] = poses[:, 2] if poses.shape[1] > 2 else np.nan
+    kept["weight"] = weights
     return kept

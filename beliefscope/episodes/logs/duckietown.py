@@ -183,11 +183,9 @@ def _truth(world: Any, pose: list[float], done: dict[str, Any]) -> Any:
     state = world.state_at(*pose[:3])
     state.bodies.robots["speed"], movers = pose[3], state.bodies.movers
     if movers.size and done:
-        movers["x"], movers["z"], movers["active"] = (
-            done["duck_x"],
-            done["duck_z"],
-            done.get("duck_active") == "true",
-        )
+        movers["x"] = done["duck_x"]
+        movers["z"] = done["duck_z"]
+        movers["active"] = done.get("duck_active") == "true"
     world.reread(state)
     truth = world.truth(state)
     if "d_stop" not in done:

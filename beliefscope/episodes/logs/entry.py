@@ -156,9 +156,8 @@ def entry_of(
     }.items():
         if readings[name] is not None:
             rows = rows_of(name, readings[name], (2,), f"rows of {meaning}", MAX_READINGS)
-            entry.readings[key] = rows[
-                np.isfinite(rows).all(axis=1)
-            ]  # a scanner says "nothing" with inf or nan
+            # A scanner says "nothing" with inf or nan.
+            entry.readings[key] = rows[np.isfinite(rows).all(axis=1)]
     if not isinstance(scalars or {}, Mapping):
         raise InputError("scalars: should be a dictionary from names to numbers.")
     for name, value in (scalars or {}).items():

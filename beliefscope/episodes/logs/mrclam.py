@@ -102,9 +102,8 @@ def read_mrclam(
 def _sightings(folder: Path, robot: int, landmarks: list[float]) -> tuple[np.ndarray, str]:
     """Rows of time, landmark, range and bearing; and what became of the rest."""
     subjects = {code: subject for subject, code in _read(folder, "Barcodes", "subject", "barcode").tolist()}
-    rows = _read(
-        folder, f"Robot{robot}_Measurement", "time", "barcode", "range", "bearing"
-    )  # its header says "subject"
+    # The file's header calls the barcode "subject".
+    rows = _read(folder, f"Robot{robot}_Measurement", "time", "barcode", "range", "bearing")
     seen = [subjects.get(code) for code in rows[:, 1].tolist()]
     used = np.array([subject in landmarks for subject in seen])
     rows = rows[used]
@@ -137,23 +136,17 @@ def _filtered(
     from beliefscope.belief.planar import Tracker
 
     sightings = sightings[(sightings[:, 0] > times[0]) & (sightings[:, 0] <= times[-1])]
-    moments, tracker = (
-        np.union1d(times, sightings[:, 0]),
-        Tracker(header.scenario, header.seed, Observation()),
-    )
-    poses, ends, recorded = (
-        _reckoned(odometry, moments),
-        np.searchsorted(sightings[:, 0], moments, "right"),
-        np.isin(moments, times),
-    )
+    moments = np.union1d(times, sightings[:, 0])
+    tracker = Tracker(header.scenario, header.seed, Observation())
+    poses = _reckoned(odometry, moments)
+    ends = np.searchsorted(sightings[:, 0], moments, "right")
+    recorded = np.isin(moments, times)
     entry, shown = Entry(0, scalars={"surprise": 0}), 0
     for n, time in enumerate(moments.tolist()):
         if n:
             (place, heading), rows = poses[n - 1], sightings[ends[n - 1] : ends[n]]
-            moved, seen = (
-                (poses[n, 0] - place) * np.exp(-1j * heading),
-                Observation(sightings=rows[:, 2:].tolist(), landmarks=rows[:, 1].tolist()),
-            )
+            moved = (poses[n, 0] - place) * np.exp(-1j * heading)
+            seen = Observation(sightings=rows[:, 2:].tolist(), landmarks=rows[:, 1].tolist())
             tracker.move(moved.real, moved.imag, (poses[n, 1] - heading).real, time - moments[n - 1], seen)
             entry.scalars["surprise"] += tracker.surprise / math.log(2)
             entry.events += [name for name in tracker.events if name not in entry.events]

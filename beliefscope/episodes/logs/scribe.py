@@ -68,10 +68,8 @@ def records(entries: Iterable[Entry]) -> Iterator[Record]:
             truth = _truth(entry, before)
             values |= vars(truth.pose)
         if entry.readings:
-            observation, observed = (
-                Observation(**{name: rows.tolist() for name, rows in entry.readings.items()}),
-                entry.time,
-            )
+            observation = Observation(**{name: rows.tolist() for name, rows in entry.readings.items()})
+            observed = entry.time
             ranges = [
                 abs(rows[:, 0]) if name == "sightings" else np.hypot(*rows.T)
                 for name, rows in entry.readings.items()

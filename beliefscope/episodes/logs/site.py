@@ -65,9 +65,8 @@ def site_of(landmarks: Any = (), polylines: Any = (), occupancy: str | Path | No
             raise InputError(f"{name}: holds a number that is not finite.")
         return rows.tolist()
 
-    lines = (
-        [polylines] if len(polylines) and np.ndim(polylines[0]) == 1 else polylines
-    )  # one line, not a list of them
+    # One line may be given in place of a list of them.
+    lines = [polylines] if len(polylines) and np.ndim(polylines[0]) == 1 else polylines
     grid = read_occupancy(Path(occupancy)) if occupancy else None
     return Site(
         landmarks=points("landmarks", landmarks),

@@ -50,9 +50,8 @@ class Table:
 
 def _unit(role: str, name: str) -> tuple[str, str | None]:
     """A column's plain name without its unit, and that unit."""
-    name = re.sub(
-        r"^(field\.)?(pose\.)*(?=position|orientation)|\s*\[\]$", "", name
-    )  # as ROS and EuRoC write them
+    # ROS and EuRoC wrap their names in these.
+    name = re.sub(r"^(field\.)?(pose\.)*(?=position|orientation)|\s*\[\]$", "", name)
     stem, _, last = plain(name).rpartition("_")
     return (
         (stem, last)
@@ -119,10 +118,8 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
     if "heading" not in columns and columns.keys() >= set(TUM[4:]):
         x, y, z, w = (columns[part] for part in TUM[4:])
         columns["heading"] = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    time, poses = (
-        columns["time"],
-        np.transpose([columns[role] for role in ("x", "y", "heading") if role in columns]),
-    )
+    time = columns["time"]
+    poses = np.transpose([columns[role] for role in ("x", "y", "heading") if role in columns])
     if (
         cloud and len(np.unique(time)) == len(time) > 1
     ):  # one row for each time: a `w` here is a turn rate, say
@@ -149,11 +146,9 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
 
 def _scale(path: Path, role: str, name: str, given: str | None, values: np.ndarray) -> float:
     """What turns a column into seconds, metres or radians."""
-    unit, units, largest = (
-        given or _unit(role, name)[1],
-        UNITS[role],
-        np.nan_to_num(abs(values), posinf=0).max(),
-    )
+    unit = given or _unit(role, name)[1]
+    units = UNITS[role]
+    largest = np.nan_to_num(abs(values), posinf=0).max()
     if unit is not None and unit not in units:
         fix = {"time": " Pass --time-unit.", "heading": " Pass --angles."}.get(role, "") * (not given)
         raise InputError(f"{path}: column {name!r}: unknown unit {unit!r}. {suggest(unit, units)}{fix}")

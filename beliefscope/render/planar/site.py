@@ -79,14 +79,10 @@ def _occupancy(grid: Occupancy, theme: Theme, seen: Box, zoom: float) -> list[Ma
     block = 2 ** max(0, math.ceil(-math.log2(zoom * grid.resolution)))
     cells, axes = _pooled(grid, block), block * grid.axes
     places = (page(seen.corners) - grid.origin[:2]) @ np.linalg.inv(axes)
-    first, last = (
-        np.floor(places.min(axis=0)).clip(0, 1e6).astype(int),
-        np.ceil(places.max(axis=0)).clip(0, 1e6).astype(int),
-    )
-    cells, origin = (
-        cells[first[1] : last[1], first[0] : last[0]],
-        page(grid.origin[:2] + (first + 0.5) @ axes),
-    )
+    first = np.floor(places.min(axis=0)).clip(0, 1e6).astype(int)
+    last = np.ceil(places.max(axis=0)).clip(0, 1e6).astype(int)
+    cells = cells[first[1] : last[1], first[0] : last[0]]
+    origin = page(grid.origin[:2] + (first + 0.5) @ axes)
     return [
         Field(
             origin,

@@ -15,9 +15,8 @@ BODY_SETBACK = 0.024  # from the pose back to the body's centre
 CAMERA_AHEAD, CAMERA_HEIGHT = 0.066, 0.108
 CAMERA_PITCH_DEG, CAMERA_UPRIGHT_FOV_DEG = 19.15, 75
 CAMERA_PIXELS = 640, 480
-CAMERA_FOV_DEG = math.degrees(
-    2 * math.atan(math.tan(math.radians(CAMERA_UPRIGHT_FOV_DEG / 2)) * 4 / 3)
-)  # across
+# From side to side.
+CAMERA_FOV_DEG = math.degrees(2 * math.atan(math.tan(math.radians(CAMERA_UPRIGHT_FOV_DEG / 2)) * 4 / 3))
 LANE_WIDTH = 0.4  # tiles
 
 # Cubic Bezier control points, in tiles from the tile's centre.

@@ -86,9 +86,8 @@ class Town(Data):
     start_pose: tuple[float, float, float] | None = None  # from the start tile's corner
 
     def __hash__(self) -> int:
-        return hash(
-            (self.shape, len(self.objects))
-        )  # views look a map up every frame; hashing all of it is slow
+        # Views look a map up every frame; hashing all of it is slow.
+        return hash((self.shape, len(self.objects)))
 
     @property
     def shape(self) -> tuple[int, int]:

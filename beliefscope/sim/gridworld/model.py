@@ -67,10 +67,8 @@ def build_model(settings: Settings) -> Model:
     rules["size"], rules["predators"] = env.size, settings.agents.predators.count
     rules["ticks_per_step"], rules["threshold"] = settings.ticks_per_step, env.termination.capture_threshold
     rules["max_ticks"] = env.termination.max_steps or 2**62
-    rules["sharing"], rules["blocking"] = (
-        env.dynamics.allow_cell_sharing,
-        env.dynamics.block_agents_by_obstacles,
-    )
+    rules["sharing"] = env.dynamics.allow_cell_sharing
+    rules["blocking"] = env.dynamics.block_agents_by_obstacles
     rules["actions"], rules["moves"][0, : len(moves)] = len(moves), moves
     rules["terms"] = len(terms)
     for k, (kind, weight) in enumerate(terms):

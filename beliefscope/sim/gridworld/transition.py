@@ -115,11 +115,9 @@ def transition(
         _pay(rules, agents, obstacle_at, rewards, terms)
         clock["ticks"], clock["ran"] = clock["ticks"] + 1, tick + 1
         for k in range(path.shape[1]):
-            path[tick, k, 0], path[tick, k, 1], path[tick, k, 2] = (
-                agents[k]["x"],
-                agents[k]["y"],
-                agents[k]["captured"],
-            )
+            path[tick, k, 0] = agents[k]["x"]
+            path[tick, k, 1] = agents[k]["y"]
+            path[tick, k, 2] = agents[k]["captured"]
         clock["ending"] = TERMINATED * (clock["captures"] >= rules["threshold"])
         clock["ending"] += TRUNCATED * (clock["ticks"] >= rules["max_ticks"])
         if clock["ending"]:

@@ -49,11 +49,9 @@ def _located(
         if k != me:
             out[at], out[at + 1] = agents[k]["x"] - origin_x, agents[k]["y"] - origin_y
             out[at + 2] = _distance(rules["manhattan"], agents[k]["x"] - x, agents[k]["y"] - y)
-            out[at + 3], out[at + 4], out[at + 5] = (
-                roster[k]["is_prey"],
-                roster[k]["is_prey"],
-                roster[k]["index"],
-            )
+            out[at + 3] = roster[k]["is_prey"]
+            out[at + 4] = roster[k]["is_prey"]
+            out[at + 5] = roster[k]["index"]
             at += 6
     for k in range(len(obstacles) * rules["with_obstacles"]):
         at = 6 * len(agents) + 3 * k

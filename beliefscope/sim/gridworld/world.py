@@ -26,11 +26,9 @@ from beliefscope.sim.gridworld.transition import step_all
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import Scenario
 
-NO_ACTIONS, NO_REWARDS, NO_VECTORS = (
-    np.empty((0, 0), np.int64),
-    np.empty((0, 0)),
-    np.empty((0, 0, 0), np.float32),
-)
+NO_ACTIONS = np.empty((0, 0), np.int64)
+NO_REWARDS = np.empty((0, 0))
+NO_VECTORS = np.empty((0, 0, 0), np.float32)
 MAX_VECTOR_BYTES = 2e9
 
 

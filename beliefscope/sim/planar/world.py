@@ -82,10 +82,8 @@ class World:
     def observe(self, state: State) -> Observation:
         sensors, rng = self.settings.sensors, generator(state.seed, Stream.SENSORS, state.steps)
         dx, dy = (self._landmarks - state.pose[:2]).T
-        ranges, bearings = (
-            np.hypot(dx, dy),
-            (np.arctan2(dy, dx) - state.pose[2] + math.pi) % math.tau - math.pi,
-        )
+        ranges = np.hypot(dx, dy)
+        bearings = (np.arctan2(dy, dx) - state.pose[2] + math.pi) % math.tau - math.pi
         seen = (
             (ranges <= sensors.max_range)
             & (abs(bearings) <= sensors.half_view)
