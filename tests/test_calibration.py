@@ -17,7 +17,7 @@ from beliefscope.belief.cloud import SHARES
 from beliefscope.belief.gaussians import mixture
 from beliefscope.belief.grid import GridBelief, GridSummary
 from beliefscope.belief.measures import covered, measure, with_modes
-from beliefscope.episodes import many
+from beliefscope.episodes import intervals, many
 from beliefscope.episodes.calibration import Calibration, score
 from beliefscope.episodes.steps import Record, Row
 from beliefscope.render.calibration import calibration_figure
@@ -108,9 +108,9 @@ def test_bands_count_episodes_and_not_steps():
     """Each episode is all hits or all misses, so its length adds no information."""
     hits = np.array([1, 1, 1, 0, 1, 0, 1, 1.0])
     for length in (1, 1000):
-        mean, half = many.pooled(hits * length, np.full(8, length))
+        mean, half = intervals.pooled(hits * length, np.full(8, length))
         assert (mean, half) == pytest.approx((0.75, 2.3646 * hits.std(ddof=1) / math.sqrt(8)), rel=1e-3)
-    assert [many.t95(n) for n in (8, 30, 199)] == pytest.approx([2.306, 2.042, 1.972], abs=2e-3)
+    assert [intervals.t95(n) for n in (8, 30, 199)] == pytest.approx([2.306, 2.042, 1.972], abs=2e-3)
 
 
 def test_whole_cells_are_allowed_for_exactly():

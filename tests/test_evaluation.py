@@ -74,14 +74,18 @@ def test_the_bundled_table_succeeds_on_fresh_seeds():
     assert found.results[0].measure("success") >= 0.95
 
 
-def test_cores_and_a_cluster_give_the_same_results(monkeypatch):
+def test_cores_and_a_cluster_give_the_same_results(monkeypatch, tmp_path):
     distributed = pytest.importorskip("distributed")
 
     def study(**where):
         returns = beliefscope.evaluate("stop-and-duck", episodes=5, **QUICK, **where).results[0].returns
-        return returns.tolist(), json.dumps(
-            beliefscope.calibrate("stop-and-duck", episodes=4, **QUICK, **where).describe()
-        )
+        calibration = beliefscope.calibrate("stop-and-duck", episodes=4, **QUICK, **where)
+        fuzzing = {"policy": "table", "policy_input": "truth", "particles": 50, "pool": 3, "steps": 25}
+        bugs = beliefscope.fuzz(
+            "stop-and-duck", tmp_path, tolerance=0.01, force=True, **fuzzing, **where
+        ).bugs
+        assert bugs
+        return returns.tolist(), json.dumps(calibration.describe()), bugs
 
     monkeypatch.setattr(many, "WORTH_SHARING", 1e9)
     alone = study()

@@ -96,6 +96,28 @@ def test_a_planted_sensor_fault_is_blamed_on_perception(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("source", "options", "blame"),
+    [
+        ("stop-and-duck", {"particles": 1, "steps": 40}, "filter"),
+        ("lost-duckiebot", {"particles": 300, "steps": 60, "overrides": {"sensors.miss": 1}}, "sensors"),
+    ],
+)
+def test_a_starved_filter_is_told_from_blind_sensors(tmp_path, source, options, blame):
+    found = beliefscope.fuzz(source, tmp_path, pool=1, depth=1, seed=1, **options)
+    assert [(bug.cause, bug.blame) for bug in found.bugs] == [("perception", blame)]
+
+
+@pytest.mark.parametrize(("radius", "knowable"), [(99, True), (0, False)])
+def test_a_bug_is_knowable_only_if_the_belief_held_enough(tmp_path, radius, knowable):
+    """A hunter that stays put, and a prey that cannot move. Walking to it wins, whether or not it is seen."""
+    rules = {"env.size": 16, "env.obstacle_percentage": 0, "agents.preys.stamina": 0, "agents.preys.speed": 2}
+    options = {"policy": lambda percept: "stay", "policy_input": "belief", "steps": 14, "seed": 3}
+    rules["observations.params.radius"] = radius
+    found = beliefscope.fuzz("predator-prey", tmp_path, pool=1, oracles=["rival"], overrides=rules, **options)
+    assert [(bug.label, bug.knowable) for bug in found.bugs] == [("confirmed", knowable)]
+
+
 def test_a_doomed_state_is_no_bug(tmp_path):
     """A wall of trucks closes the road. Standing still would avoid it, but gets nowhere."""
     wall = [thing("truck", x, z, 90, height=0.4) for x in (3.7, 5.3) for z in (0.1, 0.3, 0.5, 0.7, 0.9)]

@@ -16,6 +16,7 @@ from beliefscope.episodes import many
 from beliefscope.episodes.comparison import check_comparable
 from beliefscope.episodes.episode import prepare
 from beliefscope.episodes.findings import find
+from beliefscope.episodes.intervals import pooled
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import Progress, Record
 from beliefscope.errors import InputError
@@ -79,7 +80,7 @@ class Calibration:
     @cached_property
     def curve(self) -> tuple[np.ndarray, np.ndarray]:
         """For each of SHARES, how often its region held the truth, and the half width of the 95% band."""
-        return many.pooled([each.covered for each in self.episodes], [each.steps for each in self.episodes])
+        return pooled([each.covered for each in self.episodes], [each.steps for each in self.episodes])
 
     @property
     def coverage(self) -> dict[str, float]:

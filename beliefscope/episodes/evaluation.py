@@ -16,6 +16,7 @@ from beliefscope.agents.policy import Percept, load_policy
 from beliefscope.agents.weights import is_weights, read_weights
 from beliefscope.episodes import many
 from beliefscope.episodes.episode import Episode, prepare
+from beliefscope.episodes.intervals import pooled
 from beliefscope.episodes.steps import Progress
 from beliefscope.errors import InputError
 from beliefscope.files import check_folder, check_output
@@ -79,7 +80,7 @@ def _play(job: tuple[Entrant, int]) -> Played:
 
 
 def _interval(values: Sequence[float]) -> tuple[float, list[float] | None]:
-    mean, half = many.pooled(values, np.ones(len(values)))
+    mean, half = pooled(values, np.ones(len(values)))
     return float(mean), None if math.isnan(half) else [float(mean - half), float(mean + half)]
 
 

@@ -77,14 +77,17 @@ class Life:
         self.state = replace(self.state, seed=seed) if hasattr(self.state, "seed") else self.state
         self._cast.reseed(seed)
 
+    def believed(self, count: int) -> Any:
+        """That many whole states from the belief."""
+        return self._tracker.states(count)
+
     def _percept(self) -> Percept:
         now, fed, state = self.record, self._policy.input, self.state
         allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": self._recorded}
         if fed == "truth":
             allowed |= {"belief": now.belief, "truth": now.truth, "states": lambda count: state.bodies.copy()}
         elif fed == "belief":
-            tracker = self._tracker
-            allowed |= {"belief": now.belief, "states": lambda count: tracker.states(count)}
+            allowed |= {"belief": now.belief, "states": self.believed}
         return Percept(now.row.step, self._cast.rng, now.observation, **allowed)
 
     def _look(

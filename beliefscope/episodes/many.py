@@ -1,13 +1,10 @@
-"""Many episodes: running them on every core, and how sure a mean over them is."""
+"""Running many episodes on every core, or on a cluster."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
-
-import numpy as np
 
 from beliefscope.episodes.steps import Progress
 from beliefscope.errors import InputError, SetupError
@@ -75,26 +72,3 @@ def _remotely(job: Callable[[Any], Result], items: Sequence[Any], address: str) 
         yield from (
             future.result() for future in [client.submit(partial(job, item), pure=False) for item in items]
         )
-
-
-def t95(freedom: int) -> float:
-    """Student's two-sided 95% point; past the table, by its series in 1 / freedom."""
-    table, z = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365), 1.959964
-    series = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    series += (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / (384 * freedom**3)
-    return table[freedom - 1] if freedom <= len(table) else series
-
-
-def pooled(sums: Any, counts: Any) -> tuple[Any, Any]:
-    """The mean over all steps, and the half width of its 95% interval; nan for one episode.
-
-    `sums` has a row for each episode. Steps of one episode are alike, so only episodes count as independent.
-    """
-    sums, counts = np.asarray(sums, float), np.asarray(counts, float)
-    count, mean = len(counts), sums.sum(axis=0) / counts.sum()
-    if count < 2:
-        return mean, mean * math.nan
-    residuals = sums - np.multiply.outer(counts, mean)
-    return mean, t95(count - 1) * np.sqrt(
-        count / (count - 1) * np.square(residuals).sum(axis=0)
-    ) / counts.sum()

@@ -1,8 +1,10 @@
 """Snapshots of one seeded episode, and playing on from them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from beliefscope.agents.policy import load_policy
 from beliefscope.belief.measures import measure
@@ -72,6 +74,15 @@ class Arena:
             failure = self.rules.failure(self.scenario, life.record)
         self.calls += len(taken)
         return Result(failure, total, distance, self.rules.place(self.scenario, life.state), tuple(taken))
+
+    def supposed(self, snapshot: Snapshot, count: int) -> Iterator[Snapshot]:
+        """The snapshot with its hidden state drawn from the belief, that many times."""
+        drawn = snapshot.life.believed(count)
+        # Resampled particles come in order, and a test may stop before the last.
+        for k in np.random.default_rng(0).permutation(count):
+            life = _copied(snapshot.life)
+            life.state = self.rules.suppose(life.world, life.state, drawn, k)
+            yield snapshot._replace(state=life.state, life=life)
 
     def _on(self, life: Life, before: tuple[Action, ...], actions: Sequence[Action]) -> Snapshot:
         taken: list[Any] = []

@@ -1,6 +1,7 @@
 """What fuzzing needs to know about driving."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from beliefscope.episodes.steps import Record
 from beliefscope.fuzzing.arena import Arena, Result, Snapshot
 from beliefscope.fuzzing.records import Action, Point
 from beliefscope.sim.duckietown import names
+from beliefscope.sim.duckietown.model import States
 from beliefscope.sim.duckietown.world import EVENT_NAMES, NO_PATH, State, World, luck_of
 from beliefscope.sim.scenario import Scenario
 
@@ -52,6 +54,12 @@ def completes(witness: Result, own: Result) -> bool:
 
 def place(scenario: Scenario, state: State) -> Point:
     return float(state.bodies.robots["x"][0]), float(state.bodies.robots["z"][0])
+
+
+def suppose(world: World, state: State, drawn: States, k: int) -> State:
+    """The state, had the truth been number k of those drawn."""
+    bodies = States(*(array[k : k + 1] for array in drawn))
+    return world.reread(replace(state, bodies=bodies).copy())
 
 
 def _tile(scenario: Scenario, at: Point, parts: int = 1) -> tuple[int, int]:

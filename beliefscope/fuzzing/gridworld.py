@@ -1,10 +1,12 @@
 """What fuzzing needs to know about the grid."""
 
+from dataclasses import replace
 from typing import Any
 
 from beliefscope.episodes.steps import Record
 from beliefscope.fuzzing.arena import Result
 from beliefscope.fuzzing.records import Point
+from beliefscope.sim.gridworld.model import States
 from beliefscope.sim.gridworld.records import is_predator
 from beliefscope.sim.gridworld.world import State, World
 from beliefscope.sim.scenario import MAX_DECISIONS, Scenario
@@ -43,6 +45,12 @@ def completes(witness: Result, own: Result) -> bool:
 def place(scenario: Scenario, state: State) -> Point:
     me = state.bodies.agents[0, _me(scenario)]
     return float(me["x"]), float(me["y"])
+
+
+def suppose(world: World, state: State, drawn: States, k: int) -> State:
+    """The state, had the truth been number k of those drawn."""
+    bodies = state.bodies._replace(clocks=drawn.clocks[k : k + 1], agents=drawn.agents[k : k + 1])
+    return replace(state, bodies=bodies.copy())
 
 
 def _in_sight(scenario: Scenario, state: State) -> bool:

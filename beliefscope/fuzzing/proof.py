@@ -2,17 +2,20 @@
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from beliefscope.agents.policy import load_policy
+from beliefscope.episodes.intervals import student
 from beliefscope.errors import InputError
 from beliefscope.fuzzing.arena import Arena, Result, arena_for
 from beliefscope.fuzzing.oracles import ORACLES, Case
 from beliefscope.fuzzing.records import Action, Bug, Plan
-from beliefscope.sim.scenario import MAX_SEED
+from beliefscope.sim.scenario import MAX_PARTICLES, MAX_SEED
 
 PAIRS, HOPELESS = 64, 16  # fresh seeds; and after how many it gives up on a witness that is not ahead
+AMPLE = 5000  # particles, since ten times a handful is still too few
 LEVEL = 0.05  # for the whole pool
 
 
@@ -55,7 +58,9 @@ def examine(
 
     perceived = gap and cured and (own.failure or gap.total - own.total > (better.total - own.total) / 2)
     cause: Any = "perception" if perceived else "policy" if gap or arena.fed == "truth" else "unclassified"
-    wins, losses, confirmed = _confirm(case, witness)
+    fresh = ((arena.play(snapshot, (), until, luck), witness.play(luck)) for luck in _lucks(case))
+    wins, losses, confirmed = _confirm(case, fresh)
+    knowable = _knowable(case, witness) if arena.fed == "belief" else None
     shared = next(
         (k for k, pair in enumerate(zip(own.actions, better.actions, strict=False)) if pair[0] != pair[1]), 0
     )
@@ -68,6 +73,8 @@ def examine(
         kind="qualitative" if own.failure else "quantitative",
         cause=cause,
         label="confirmed" if confirmed else "replayed",
+        knowable=knowable,
+        blame=_blame(case, knowable) if perceived and arena.fed == "belief" else None,
         oracle=witness.oracle,
         failure=own.failure,
         policy_return=own.total,
@@ -126,12 +133,41 @@ def _search(case: Case) -> Witness | None:
     return Witness(name, first, case.arena.fed, lambda luck: play(first, luck))
 
 
-def _confirm(case: Case, witness: Witness) -> tuple[int, int, bool]:
-    """On paired seeds that the search never saw. Giving up early can only withhold the label."""
+def _lucks(case: Case) -> list[int]:
+    """Seeds that the search never saw."""
+    return [(case.arena.scenario.settings.seed + 2**31 + n) % (MAX_SEED + 1) for n in range(PAIRS)]
+
+
+def _knowable(case: Case, witness: Witness) -> bool:
+    """Whether a witness that needs no truth still wins when the hidden state is drawn from the belief."""
+    arena, blind = case.arena, _search(case) if witness.fed == "truth" else witness
+    if blind is None:
+        return False
+    pairs = (
+        (arena.play(start, (), case.until, luck), arena.play(start, blind.first, case.until, luck))
+        for start, luck in zip(arena.supposed(case.snapshot, PAIRS), _lucks(case), strict=True)
+    )
+    return _confirm(case, pairs)[2]
+
+
+def _blame(case: Case, knowable: bool | None) -> Any:
+    """The filter is at fault if a better one cures it: ten times the particles, on the world's own model."""
+    arena, settings = case.arena, case.arena.scenario.settings
+    if count := settings.filter.particles:  # an exact one cannot be bettered
+        better = {"particles": min(max(10 * count, AMPLE), MAX_PARTICLES)}
+        own = type(settings.filter)(**settings.filter.model_dump(exclude={"assume"}) | better)
+        scenario = replace(arena.scenario, settings=settings.model_copy(update={"filter": own}))
+        richer = Arena(scenario, arena.policy, arena.fed)
+        if _beats(case, richer.play(richer.reach(case.snapshot.actions), (), case.until), case.own):
+            return "filter"
+    return "uncertainty" if knowable else "sensors"
+
+
+def _confirm(case: Case, pairs: Iterable[tuple[Result, Result]]) -> tuple[int, int, bool]:
+    """From PAIRS runs of the policy and of a witness: the witness's wins and losses, and whether it is
+    better beyond doubt. Giving up early can only withhold that."""
     wins, losses, gains, level = 0, 0, [], LEVEL / case.plan.pool
-    for n in range(PAIRS):
-        luck = (case.arena.scenario.settings.seed + 2**31 + n) % (MAX_SEED + 1)
-        own, other = case.arena.play(case.snapshot, (), case.until, luck), witness.play(luck)
+    for n, (own, other) in enumerate(pairs):
         if case.own.failure:
             wins = wins + (bool(own.failure) and _beats(case, other, own))
             losses = losses + bool(other.failure and not own.failure)
@@ -144,11 +180,9 @@ def _confirm(case: Case, witness: Witness) -> tuple[int, int, bool]:
             return wins, losses, False
     if case.own.failure:
         return wins, losses, sign_test(wins, losses) <= level
-    z = statistics.NormalDist().inv_cdf(1 - level)
-    student = z + (z**3 + z) / (4 * (PAIRS - 1)) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * (PAIRS - 1) ** 2)
     mean = statistics.fmean(gains)
     error = math.sqrt(math.fsum((gain - mean) ** 2 for gain in gains) / (PAIRS - 1) / PAIRS)
-    return wins, losses, mean - student * error > (case.plan.tolerance or 0)
+    return wins, losses, mean - student(1 - level, PAIRS - 1) * error > (case.plan.tolerance or 0)
 
 
 def sign_test(wins: int, losses: int) -> float:

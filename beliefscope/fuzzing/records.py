@@ -89,6 +89,8 @@ class Bug(Data):
     kind: Literal["qualitative", "quantitative"]
     cause: Literal["policy", "perception", "unclassified"]
     label: Literal["replayed", "confirmed"]
+    knowable: bool | None  # whether the belief held enough to do better; None where there is no belief
+    blame: Literal["filter", "uncertainty", "sensors"] | None  # for a belief-fed policy's perception bug
     oracle: str
     failure: str  # the policy's; the witness has none
     policy_return: float  # from the state on
