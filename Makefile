@@ -11,7 +11,7 @@ test: setup  ## Lint, check types and imports, and run the tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 setup:  ## Install system packages, uv and the pinned environment, where missing
 	@scripts/setup.sh
@@ -21,7 +21,7 @@ bench: setup  ## Measure beside the peers
 	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python benchmarks/run.py
 
 pictures: setup  ## Redraw the manual's pictures
-	$(BIN)/beliefscope export lost-duckiebot --step 12 -o docs/images/lost-duckiebot.png --force
+	$(BIN)/beliefscope export lost-duckiebot --end 45 --fps 10 -o docs/images/lost-duckiebot.gif --force
 	$(BIN)/beliefscope export blind-corner --seed 3 --step 45 --theme light --views truth,belief,features \
 		--size 1600x800 -o docs/images/features.png --force
 	$(BIN)/beliefscope export blind-corner --policy pomcpow --seed 3 --step 43 --views belief,search,values \

@@ -1,6 +1,7 @@
 """Reading users' YAML into validated models, and writing outputs without harming what exists."""
 
 import errno
+import itertools
 import logging
 import os
 import reprlib
@@ -15,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from beliefscope.errors import InputError, suggest
 
-MAX_YAML_BYTES = 2_000_000
+MAX_YAML_BYTES, MAX_YAML_VALUES = 2_000_000, 500_000
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -58,7 +59,19 @@ class Section(Data):
         return data
 
 
-class _StrictLoader(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """A few aliases can stand for billions of values, or for themselves."""
+        nodes = [node]
+        for each in nodes:
+            if isinstance(each, yaml.CollectionNode):
+                nodes += itertools.chain(*each.value) if isinstance(each, yaml.MappingNode) else each.value
+            if len(nodes) > MAX_YAML_VALUES:
+                raise ValueError(f"it stands for over {MAX_YAML_VALUES:,} values")
+        return super().construct_document(node)
+
+
+class _StrictLoader(_Loader):
     """Refuses a repeated key, where YAML would silently drop all but its last value."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -76,7 +89,7 @@ def read_yaml(path: Path, *, repeats: bool = False) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_YAML_BYTES:
             raise InputError(f"{path}: is over {MAX_YAML_BYTES:,} bytes, too large for a scenario or a map.")
-        data = yaml.load(path.read_bytes(), yaml.SafeLoader if repeats else _StrictLoader)
+        data = yaml.load(path.read_bytes(), _Loader if repeats else _StrictLoader)
     except InputError:
         raise
     except OSError as error:
@@ -130,17 +143,25 @@ def check_output(path: Path, force: bool) -> None:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """A write that finds no room does not say to which file. This does."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+
+
+@contextmanager
 def finished(path: Path, force: bool) -> Iterator[Path]:
     """A scratch name to write to. It takes the name `path` only if the block ends without an error."""
     check_output(path, force)
     scratch = path.with_name(f"{path.name}.{secrets.token_hex(4)}.part")
     try:
-        yield scratch
+        with writing(path):
+            yield scratch
         check_output(path, force)  # the name may have been taken meanwhile
         scratch.replace(path)
-    except OSError as error:
-        if error.errno == errno.ENOSPC:  # name the user's file, not the scratch one
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        raise
     finally:
         scratch.unlink(missing_ok=True)

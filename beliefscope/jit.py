@@ -1,19 +1,30 @@
 """How kernels are compiled and cached.
 
-Numba's cache does not notice an edit to a callee in another file, so ours lives in a folder named by a
-hash of every source file that a kernel can reach.
+Numba's own cache does not notice an edit to a callee in another file, and two processes that fill it at once
+can mix up its index. So ours is a folder named by a hash of every source file that a kernel can reach, with a
+file for each compiled kernel and no index.
 """
 
 import hashlib
 import logging
+import pickle
+import sys
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+
+from beliefscope.errors import InputError
+from beliefscope.files import finished
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -25,39 +36,58 @@ PARALLEL = threading.Lock()
 
 def _cache_folder() -> Path:
     package = Path(__file__).parent
-    sources = sorted(
-        [Path(__file__), *(file for layer in LAYERS for file in package.glob(f"{layer}/**/*.py"))]
-    )
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
-    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("beliefscope")) / f"kernels-{digest}"
+    sources = [Path(__file__), *(file for layer in LAYERS for file in package.glob(f"{layer}/**/*.py"))]
+    digest = hashlib.sha256(f"{sys.version} {numba.__version__} {np.__version__}".encode())
+    for source in sorted(sources):
+        digest.update(source.read_bytes())
+    home = numba.config.CACHE_DIR or platformdirs.user_cache_dir("beliefscope")
+    return Path(home) / f"kernels-{digest.hexdigest()[:16]}"
 
 
 CACHE_FOLDER = _cache_folder()
 
 
-class _AnnouncingCache(FunctionCache):
-    """Says so, once, when a kernel is not in the cache, since the wait that follows is long."""
+@cache
+def _say_once(message: str) -> None:
+    logging.getLogger("beliefscope").warning(message)
 
-    announced = False
+
+class _Cache(NullCache):
+    """One kernel's. If it cannot be read or written, that costs only time."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__.removeprefix('beliefscope.')}.{function.__name__}"
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        digest = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode())
+        return CACHE_FOLDER / f"{self._name}-{digest.hexdigest()[:16]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        found = super().load_overload(signature, context)
-        if found is None and not _AnnouncingCache.announced:
-            _AnnouncingCache.announced = True
-            logging.getLogger("beliefscope").warning(
-                "Compiling for first use: up to 30 s. Later starts are quick."
+        try:
+            parts = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _say_once("Compiling for first use: up to 30 s. Later starts are quick.")
+            return None
+        # Compiled code needs only the runtime. Loading the compiler too would add a third of a second.
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *parts)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # it holds addresses in this process
+            return
+        try:
+            CACHE_FOLDER.mkdir(parents=True, exist_ok=True)
+            with finished(self._path(signature, result.codegen), force=True) as scratch:
+                scratch.write_bytes(serialize.dumps(result._reduce()))
+        except (OSError, InputError):
+            _say_once(
+                f"{CACHE_FOLDER} cannot be written, so every start compiles. Set NUMBA_CACHE_DIR to move it."
             )
-        return found
 
 
 def _cached(function: Kernel, **options: Any) -> Kernel:
     dispatcher = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)(function)
-    # The folder is read when the cache is made, so the importing program's setting can go straight back.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-    try:
-        dispatcher._cache = _AnnouncingCache(function)
-    finally:
-        numba.config.CACHE_DIR = theirs
+    dispatcher._cache = _Cache(function)
     return cast(Kernel, dispatcher)
 
 

@@ -1,4 +1,4 @@
-"""Times the window and prints JSON. It takes `empty`, `play RECORDING` or `seek RECORDING`."""
+"""Times the window and prints JSON. It takes `empty`, `play RECORDING` or `act RECORDING`."""
 
 import json
 import os
@@ -66,22 +66,39 @@ def play(path):
     return {"rate": rate(window.canvas)}
 
 
-def seek(path):
+def act(path):
+    """The median time from each kind of action to its picture."""
     window, opening = opened(path)
-    viewer, spent = window.viewer, []
-    viewer.playhead.playing = False
-    for step in random.Random(0).sample(range(viewer.playhead.last_step), 60):
+    window.timer.stop()
+    viewer, rng = window.viewer, random.Random(0)
+    playhead, pointer = viewer.playhead, viewer.pointer
+    x, y = [layer for layer in pointer.drawn.scene.layers if layer.name == "map"][-1].box.centre
+
+    def play():
+        playhead.playing = playhead.looping = True
+        playhead.advance(1 / 60)
+
+    actions = {
+        "seek": lambda: playhead.seek(rng.randrange(playhead.last_step)),
+        "play": play,
+        "zoom": lambda: pointer.zoom((x, y), rng.uniform(0.95, 1.05)),
+        "hover": lambda: setattr(pointer, "at", (x + rng.uniform(-99, 99), y + rng.uniform(-99, 99))),
+    }
+
+    def timed(action):
         start = time.perf_counter()
         with viewer.changing():
-            viewer.playhead.seek(step)
+            action()
         shown(window.canvas)
-        spent.append(time.perf_counter() - start)
+        return time.perf_counter() - start
+
+    found = {name: statistics.median(timed(action) for _ in range(60)) for name, action in actions.items()}
     memory = 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-    return {"open": opening, "seek": statistics.median(spent), "memory": memory}
+    return {"open": opening, **found, "memory": memory}
 
 
 with tempfile.TemporaryDirectory() as os.environ["XDG_CONFIG_HOME"]:
     request_opengl()
     application = QApplication([])
-    print(json.dumps({"empty": empty, "play": play, "seek": seek}[sys.argv[1]](*sys.argv[2:])), flush=True)
+    print(json.dumps({"empty": empty, "play": play, "act": act}[sys.argv[1]](*sys.argv[2:])), flush=True)
 os._exit(0)

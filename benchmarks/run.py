@@ -366,14 +366,14 @@ def seek(folder):
     heavy = beliefscope.run(particles=100_000, all_particles=True, steps=100, output=folder / "heavy.mcap")
     row(
         "Seek and draw, 100,000 stored particles",
-        f"{1000 * in_window('seek', heavy.path)['seek']:.0f} ms",
+        f"{1000 * in_window('act', heavy.path)['seek']:.0f} ms",
         "",
         "",
         "50 ms",
     )
     for steps, target in (1000, ""), (10_000, "1 s"):
         run = beliefscope.run(steps=steps, seed=3, policy_input="truth", output=folder / f"{steps}.mcap")
-        found = in_window("seek", run.path)
+        found = in_window("act", run.path)
         size = f"{run.path.stat().st_size / 1e6:.0f} MB on disk, {found['memory'] / 1e6:.0f} MB in memory"
         row(f"Open and draw, {run.decisions:,} steps", f"{found['open']:.2f} s", size, "", target)
 

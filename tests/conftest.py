@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from helpers import COMMAND, headless
 
 import beliefscope
 
@@ -20,6 +21,15 @@ def village():
 @pytest.fixture(scope="session")
 def short():
     return beliefscope.run("stop-and-duck", seed=1, steps=6, particles=500)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    def call(line, before=None, **env):
+        options = {"cwd": tmp_path, "env": headless(**env), "preexec_fn": before, "timeout": 200}
+        return subprocess.run([*COMMAND, *line.split()], capture_output=True, text=True, **options)
+
+    return call
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,7 @@
 import gzip
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,13 @@ def drive(world: World, state, actions):
 def belief_of(poses, weights, cell, estimates=None):
     summary, patches, _ = density.summarise(poses, weights, cell)
     return Belief(summary, patches, density.pack(poses, weights), estimates)
+
+
+# With -P it does not search the working folder, like the installed command.
+COMMAND = [sys.executable, "-P", "-m", "beliefscope"]
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def headless(**more):
+    screens = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
+    return {key: value for key, value in os.environ.items() if key not in screens} | more

@@ -20,7 +20,7 @@ from beliefscope.belief.measures import covered, measure, with_modes
 from beliefscope.episodes import intervals, many
 from beliefscope.episodes.calibration import Calibration, score
 from beliefscope.episodes.steps import Record, Row
-from beliefscope.render.calibration import calibration_figure
+from beliefscope.render.reports.calibration import calibration_figure
 from beliefscope.render.style import style_for
 
 COVARIANCE = np.array([[0.04, 0.018, 0.0], [0.018, 0.02, 0.004], [0.0, 0.004, 0.01]])

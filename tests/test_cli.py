@@ -1,45 +1,15 @@
 import json
-import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import beliefscope
 
+
 # -P: like the installed command, not searching the folder.
-COMMAND = [
-    sys.executable,
-    "-P",
-    "-m",
-    "beliefscope",
-]
-HEADLESS = {
-    key: value
-    for key, value in os.environ.items()
-    if key not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-}
-
-
-@pytest.fixture
-def cli(tmp_path):
-    def call(line, **env):
-        options = {
-            "cwd": tmp_path,
-            "env": {**HEADLESS, **env},
-            "capture_output": True,
-            "text": True,
-            "timeout": 120,
-        }
-        return subprocess.run([*COMMAND, *line.split()], **options)
-
-    return call
-
-
 def test_run_info_and_export_with_a_policy_of_ones_own(cli, tmp_path):
     (tmp_path / "mine.py").write_text(
         "def act(percept):\n    print('thinking')\n    return (0.2, -percept.raw.d)"
@@ -101,16 +71,6 @@ def test_without_opengl_one_message_says_what_to_install(cli):
     assert "no display" in cli("").stderr
 
 
-def test_a_killed_run_opens_and_says_that_it_is_incomplete(tmp_path):
-    path = tmp_path / "a.mcap"
-    with subprocess.Popen([*COMMAND, "run", "stop-and-duck", "--steps", "100000", "-o", path]) as process:
-        while process.poll() is None and not (path.exists() and path.stat().st_size > 2_000_000):
-            time.sleep(0.02)
-        process.send_signal(signal.SIGKILL)
-    run = beliefscope.load(path)
-    assert run.decisions > 10 and not run.describe()["complete"] and run[-1].row.step == run.decisions
-
-
 def modules_after(code):
     script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules, file=sys.stderr)"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
@@ -131,16 +91,18 @@ def test_a_programs_numba_settings_are_left_alone():
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="it builds the wheel with uv")
-def test_the_wheel_holds_all_that_it_needs(cli, tmp_path):
+def test_the_wheel_holds_all_that_it_needs_and_is_never_written_to(cli, tmp_path):
     root = Path(__file__).parents[1]
     subprocess.run(["uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path / "dist", root], check=True)
     shutil.unpack_archive(next(tmp_path.glob("dist/*.whl")), tmp_path / "site", "zip")
-    site = {"PYTHONPATH": str(tmp_path / "site")}
+    site = {"PYTHONPATH": str(tmp_path / "site"), "PYTHONDONTWRITEBYTECODE": "1"}
     (tmp_path / "where.py").write_text(
         "import beliefscope\nprint(beliefscope.__file__)\nact = lambda percept: 1"
     )
+    installed = set(tmp_path.glob("site/**/*"))
     result = cli("export blind-corner --steps 2 --policy where:act -o a.png", **site)
     assert result.returncode == 0 and str(tmp_path / "site") in result.stdout
+    assert set(tmp_path.glob("site/**/*")) == installed
 
 
 def test_train_then_evaluate(cli, tmp_path):

@@ -72,6 +72,22 @@ def test_damage_to_one_step_spares_the_others(short, tmp_path):
     assert run[4].latent.truth == short[4].latent.truth and run[2].row == short[2].row
 
 
+def test_a_byte_spoilt_anywhere_gives_true_steps_or_one_error(short, tmp_path):
+    data, rng, outcomes = short.path.read_bytes(), np.random.default_rng(0), set()
+    heads = [offset + k for offset in short._offsets[4:8] for k in range(0, 60, 2)]  # of some chunks
+    for place in *rng.integers(len(data), size=60), *range(0, short._offsets[0], 97), *heads:
+        (tmp_path / "hurt.mcap").write_bytes(data[:place] + bytes([data[place] ^ 0x55]) + data[place + 1 :])
+        try:
+            run = beliefscope.load(tmp_path / "hurt.mcap")
+            for k, step in enumerate(run):
+                assert (step.row, step.latent.truth) == (short[k].row, short[k].latent.truth)
+                assert np.array_equal(step.belief.belief.particles, short[k].belief.belief.particles)
+            outcomes.add(run.complete)
+        except InputError:
+            outcomes.add("error")
+    assert outcomes == {True, False, "error"}
+
+
 def test_a_damaged_header_is_never_believed(short, tmp_path):
     (tmp_path / "hurt.mcap").write_bytes(
         short.path.read_bytes().replace(b'"tile_size":0.585', b'"tile_size":0.685')

@@ -5,7 +5,7 @@ import pytest
 
 import beliefscope
 from beliefscope import InputError
-from beliefscope.agents.tabular import state_key
+from beliefscope.agents.tables.core import state_key
 from beliefscope.envs import parallel_env
 
 TINY = {"env.size": 4, "env.obstacle_percentage": 10, "agents.predators.count": 2, "env.seed": 5}

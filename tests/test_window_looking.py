@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 from user import LEFT, needs_xvfb
 
-from beliefscope.app.preferences import Preferences
+from beliefscope.app.viewer.preferences import Preferences
 from beliefscope.render.layout import Layout
 
 pytestmark = needs_xvfb

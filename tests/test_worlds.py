@@ -48,7 +48,7 @@ def test_a_branch_that_changes_nothing_is_the_same_run(run):
 
 
 def test_the_window_offers_every_policy_and_only_real_actions(run):
-    own, settings = part("app", run.scenario.world), run.scenario.settings
+    own, settings = part("app.viewer", run.scenario.world), run.scenario.settings
     world = part("sim", run.scenario.world, "world").World(run.scenario)
     assert tuple(built_in(run.scenario.world)) == own.POLICIES
     assert len({str(world.command(name)) for name in own.action_names(settings)}) == len(

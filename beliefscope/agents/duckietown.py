@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from beliefscope.agents.policy import Percept
-from beliefscope.agents.tables import Table
+from beliefscope.agents.tables.duckietown import Table
 from beliefscope.agents.weights import Network, Weights, read_weights
 from beliefscope.sim.duckietown.face_value import FaceValue
 from beliefscope.sim.duckietown.names import ACTIONS, BRAKE, FEATURES, SPEED_GAIN, TURN_GAIN

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from beliefscope.agents.policy import Percept
-from beliefscope.agents.teams import Teams
+from beliefscope.agents.tables.gridworld import Teams
 from beliefscope.agents.weights import Network, Weights
 from beliefscope.belief.gridworld import Tracker
 from beliefscope.errors import InputError
@@ -174,7 +174,7 @@ class Cast:
                     self._trackers[name].update(self._actions[name], seen)
                 else:
                     self._trackers[name] = Tracker(self._exact, 0, seen)
-                belief = self._trackers[name].belief()
+                belief = self._trackers[name].grids()
             self._actions[name] = self._policies[name](
                 Percept(state.steps, self._rngs[name], seen, belief, None)
             )

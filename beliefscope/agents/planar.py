@@ -68,10 +68,6 @@ def from_weights(weights: Any, scenario: Scenario) -> Any:
     raise InputError(f"{weights.name}: the planar world has no trained policies.")
 
 
-def tally(settings: Any, steps: list[tuple[Any, Any]]) -> dict[str, tuple[float, float]]:
-    return {}
-
-
 def observability(records: list[Any]) -> dict[str, str]:
     share = sum(bool(record.observation.sightings) for record in records) / len(records)
     return {"pose": f"never directly; a landmark is sighted in {share:.0%} of steps"}

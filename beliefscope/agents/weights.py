@@ -1,5 +1,6 @@
 """Policies in files. Nothing that is read from one is ever run."""
 
+import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,12 +28,13 @@ class Weights:
 
     def save(self, path: Path) -> None:
         """A table is a plain .npy, as DuckieMDP's are."""
-        with path.open("wb") as stream:
-            if self.kind == "table":
-                np.save(stream, self.arrays["values"])
-            else:
-                members: Any = {"format": FORMAT, "kind": self.kind, **self.arrays}
-                np.savez(stream, **members)
+        stream = io.BytesIO()  # NumPy's own writes do not say why they fail
+        if self.kind == "table":
+            np.save(stream, self.arrays["values"])
+        else:
+            members: Any = {"format": FORMAT, "kind": self.kind, **self.arrays}
+            np.savez(stream, **members)
+        path.write_bytes(stream.getbuffer())
 
 
 def is_weights(name: object) -> bool:

@@ -16,7 +16,7 @@ from beliefscope.belief.particles import (
     move_all,
     systematic,
 )
-from beliefscope.jit import kernel, parallel_entry
+from beliefscope.jit import entry, kernel, parallel_entry
 from beliefscope.sim.duckietown import sensors
 from beliefscope.sim.duckietown.lanes import beside_lane, forward, lanes_under
 from beliefscope.sim.duckietown.model import MOVER, OUTCOME, ROBOT, Model, States
@@ -270,21 +270,41 @@ class Tracker:
         ]
 
 
+@entry
+def _tally(
+    duck: np.ndarray, start: Record, weights: np.ndarray, mode_weights: np.ndarray
+) -> tuple[int, np.ndarray, float, int]:
+    """One duck's nearest place along its walk, in steps, and the chance that it shows at each from there; the
+    chance that it walks; and a particle with its likeliest state in the heaviest mode."""
+    kinds = np.empty(len(duck), np.int64)  # its place, then bits for active, shown and armed
+    crossing = lead = 0.0
+    for i in range(len(duck)):
+        own = duck[i]
+        along = (own["x"] - start["x"]) * start["fx"] + (own["z"] - start["z"]) * start["fz"]
+        kinds[i] = 8 * int(np.rint(along / DUCK_STEP)) + 4 * own["active"] + 2 * own["shown"] + own["armed"]
+        crossing += weights[i] * own["active"]
+        lead += mode_weights[i] if own["active"] else -mode_weights[i]
+    first, last = kinds.min() >> 3, kinds.max() >> 3
+    mass, votes = np.zeros(last + 1 - first), np.zeros(8 * (last + 1 - first))
+    for i in range(len(duck)):
+        mass[(kinds[i] >> 3) - first] += weights[i] * (kinds[i] >> 1 & 1)
+        # A walking duck is spread over many places, so whether it walks is settled before where it is.
+        votes[kinds[i] - 8 * first] += mode_weights[i] * ((kinds[i] >> 2 & 1) == (lead > 0))
+    commonest, likeliest, most = votes.argmax() + 8 * first, 0, 0.0
+    for i in range(len(duck)):
+        if kinds[i] == commonest and mode_weights[i] > most:
+            likeliest, most = i, mode_weights[i]
+    return first, mass, crossing, likeliest
+
+
 def _duck(
     duck: np.ndarray, start: np.void, weights: np.ndarray, mode_weights: np.ndarray
 ) -> tuple[DuckBelief, Any]:
     """The belief about one duck, and its likeliest state within the heaviest mode."""
-    along = (duck["x"] - start["x"]) * start["fx"] + (duck["z"] - start["z"]) * start["fz"]
-    steps = np.rint(along / DUCK_STEP).astype(int)
-    first, active, shown = steps.min(), duck["active"], duck["shown"]
-    mass = np.bincount(steps - first, weights * shown)
+    first, mass, crossing, likeliest = _tally(duck, start, weights, mode_weights)
     places = []
     for n in np.argsort(-mass, kind="stable")[: np.count_nonzero(mass >= 0.005)]:
         walked = (n + first) * DUCK_STEP
         x, z = start["x"] + walked * start["fx"], start["z"] + walked * start["fz"]
         places.append(Place(x=x, z=z, probability=mass[n]))
-    # A walking duck is spread over many places, so whether it walks is settled before where it is.
-    agreeing = mode_weights * (active == (2 * mode_weights[active].sum() > mode_weights.sum()))
-    kinds = 4 * (steps - first) + 2 * shown + duck["armed"]
-    likeliest = np.argmax(agreeing * (kinds == np.bincount(kinds, agreeing).argmax()))
-    return DuckBelief(places=tuple(places), crossing=weights[active].sum(), shown=mass.sum()), duck[likeliest]
+    return DuckBelief(places=tuple(places), crossing=crossing, shown=mass.sum()), duck[likeliest]

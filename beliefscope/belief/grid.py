@@ -25,11 +25,13 @@ class GridSummary(Data):
     modes: tuple[GridMode, ...] = ()  # the separate pieces of the 90% region, heaviest first
 
 
-def credible(probabilities: np.ndarray, share: float) -> np.ndarray:
-    """The likeliest cells that together hold at least that share. Cells that tie go in or out together."""
+def credible(probabilities: np.ndarray, share: Any) -> np.ndarray:
+    """The likeliest cells that together hold at least that share, or a stack of them for several shares.
+    Cells that tie go in or out together."""
     ordered = np.sort(probabilities, axis=None)[::-1]
-    reached = np.searchsorted(np.cumsum(ordered, dtype=float), share * ordered.sum(dtype=float) * CERTAIN)
-    return np.asarray((probabilities >= ordered[reached] * CERTAIN) & (probabilities > 0))
+    wanted = np.multiply(share, ordered.sum(dtype=float)) * CERTAIN
+    least = ordered[np.searchsorted(np.cumsum(ordered, dtype=float), wanted)] * CERTAIN
+    return np.asarray(np.less_equal.outer(least, probabilities) & (probabilities > 0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -159,6 +159,10 @@ class Tracker:
 
     def belief(self, keep: float = 0) -> GridBelief:
         """A cloud is kept as its share of each cell, which loses nothing, so `keep` has no use here."""
+        return with_modes(self.grids())
+
+    def grids(self) -> GridBelief:
+        """The belief without its modes."""
         me, names, cells = self._last.name, tuple(self.filters), self._size**2
         grids, captured = np.empty((len(names), cells), np.float32), []
         lying = np.zeros(cells, np.float32)
@@ -180,7 +184,7 @@ class Tracker:
             effective_size=min(sizes, default=None),
         )
         estimates = Estimates(name=me, cell=self._last.cell, captured=tuple(captured))
-        return with_modes(GridBelief(summary, grids.ravel(), lying, estimates))
+        return GridBelief(summary, grids.ravel(), lying, estimates)
 
     @property
     def surprise(self) -> float:

@@ -94,7 +94,7 @@ def _inside(belief: GridBelief, truth: Any, region: np.ndarray) -> float:
 @covered.register
 def _grid_covered(belief: GridBelief, truth: Any) -> np.ndarray:
     """A region of whole cells holds more than its share, so a hit counts for that much less."""
-    regions = [credible(belief.heat, share) for share in SHARES]
+    regions = credible(belief.heat, SHARES)
     masses = [belief.heat[region].sum() or 1 for region in regions]
     return np.array([_inside(belief, truth, region) for region in regions]) * SHARES / masses
 

@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import struct
+import tempfile
 import zlib
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import nullcontext
@@ -18,9 +19,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from mcap.data_stream import ReadDataStream
+from mcap.data_stream import ReadDataStream, RecordBuilder
 from mcap.opcode import Opcode
-from mcap.records import Chunk, Message, Metadata
+from mcap.records import Chunk, ChunkIndex, Message, Metadata
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC, Writer
 
@@ -30,7 +31,7 @@ from beliefscope.belief.cloud import Belief, WholeBelief
 from beliefscope.belief.grid import GridBelief
 from beliefscope.episodes.steps import Header, Record, Row
 from beliefscope.errors import InputError
-from beliefscope.files import Data, finished, validate
+from beliefscope.files import Data, finished, validate, writing
 from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import WORLDS, part
 
@@ -73,11 +74,28 @@ def _checksum(about: dict[str, str]) -> str:
     return str(zlib.crc32("\n".join(about[key] for key in sorted(about)).encode()))
 
 
+class _ParkedIndex:
+    """The library keeps an entry for each chunk until the end, at about a kilobyte a step. This takes the
+    place of that list, and keeps them on disk."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def append(self, index: ChunkIndex) -> None:
+        index.write(record := RecordBuilder())
+        self._stream.write(record.end())
+
+    def __iter__(self) -> Iterator[ChunkIndex]:
+        for start, _ in _records(self._stream, 0, Opcode.CHUNK_INDEX):
+            yield ChunkIndex.read(_body(self._stream, start))
+
+
 class StepWriter:
     """Each step is in the file by the time `add` returns."""
 
-    def __init__(self, stream: BinaryIO, header: Header) -> None:
+    def __init__(self, stream: BinaryIO, scratch: Any, header: Header) -> None:
         scenario, self._writer = header.scenario, Writer(stream)
+        self._writer._Writer__chunk_indices = _ParkedIndex(scratch)  # type: ignore[attr-defined]
         self._writer.start(library=f"beliefscope {version('beliefscope')}")
         about = {
             "format": str(FORMAT),
@@ -138,9 +156,11 @@ def write_steps(
         return
     with (
         finished(path, True) if force and path.exists() else nullcontext(path) as target,
+        writing(target),
         target.open("xb") as stream,
+        tempfile.SpooledTemporaryFile(1 << 18) as scratch,
     ):
-        writer = StepWriter(stream, header)
+        writer = StepWriter(stream, scratch, header)
         try:
             for record in itertools.chain(first, records):
                 writer.add(record)

@@ -78,7 +78,7 @@ class Episode:
     def open(self) -> Run:
         """The steps recorded so far."""
         opened = Run(self.path, "" if self._named else self.header.scenario.name)
-        weakref.finalize(opened, id, self)  # a temporary file lasts as long as its readers
+        opened.owner = self  # a temporary file lasts as long as its readers
         return opened
 
 

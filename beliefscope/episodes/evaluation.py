@@ -63,9 +63,10 @@ def _play(job: tuple[Entrant, int]) -> Played:
     for record in simulate(scenario, replace(policy, act=timed), 1, recorded=False):
         steps.append((record.row, record.truth))
         vetoes += bool(record.ruling and record.ruling.vetoed)
+    tally = getattr(part("agents", scenario.world), "tally", None)
     ratios = {
         "episode_length": (len(steps) - 1.0, 1.0),
-        **part("agents", scenario.world).tally(scenario.settings, steps[1:]),
+        **(tally(scenario.settings, steps[1:]) if tally else {}),
         **({"vetoed": (vetoes, len(steps) - 1)} if record.ruling else {}),
     }
     last = steps[-1][0]
@@ -219,8 +220,8 @@ def evaluate(
             )
     seeds = _seeds(entrants[0].scenario, episodes, options.get("seed") is not None)
     if failures is not None:
-        if entrants[0].scenario.world == "planar":
-            raise InputError("failures: the planar world has no measure of success, so nothing can fail.")
+        if not hasattr(part("agents", entrants[0].scenario.world), "tally"):
+            raise InputError("failures: this world has no measure of success, so nothing can fail.")
         check_folder(Path(failures), force)
     played = many.each(_play, [(entrant, seed) for entrant in entrants for seed in seeds], progress, cluster)
     results = [

@@ -50,6 +50,7 @@ class Run(Sequence[Step]):
     def __init__(self, path: str | Path, name: str = "") -> None:
         self.path = Path(path)
         self.name = name or self.path.name  # what a comparison calls it
+        self.owner: object = None  # whatever must outlast it. Windows cannot delete a file that is open.
         self._reading = threading.Lock()  # the window and an export share a run
         try:
             self._stream = self.path.open("rb")
@@ -61,10 +62,9 @@ class Run(Sequence[Step]):
         self.events: list[tuple[int, str]] = []  # step and name
         self.vetoes: dict[int, str] = {}  # why, by the step from which the decision was made
         self.actions: list[Any] = []  # by step; None at the start
-        self.columns: MappingProxyType[str, np.ndarray]  # each scalar by step; nan where it is absent
+        self.columns = MappingProxyType[str, np.ndarray]({})  # each scalar by step; nan where it is absent
         self.times: np.ndarray  # s, by step
         self.known: set[str]  # the columns that have any value
-        self._scalars: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._offsets, self._checksums = array("q"), array("q")  # two of each per step
         self._recent: dict[int, Step] = {}
         self._decisions: dict[int, DecisionContext] = {}
@@ -75,6 +75,7 @@ class Run(Sequence[Step]):
     def refresh(self) -> bool:
         """Take in steps written since the last look. Returns whether there were any."""
         before = len(self)
+        fresh: dict[str, array[float]] = defaultdict(lambda: array("d"))
         with self._reading:
             for row, cost, ruling, checksums, bulk, start, end in container.read_rows(
                 self._stream, self._scanned
@@ -88,12 +89,14 @@ class Run(Sequence[Step]):
                     self.vetoes[row.step - 1] = ruling.why
                 decided = (cost.scalars() if cost else {}) | (ruling.scalars() if ruling else {})
                 for name, value in (row.scalars() | decided).items():
-                    if value is not None:
-                        _padded(self._scalars[name], len(self) - 1).append(value)
-                    elif name not in self._scalars:
-                        self._scalars[name] = array("d")
+                    _padded(fresh[name], len(self) - 1 - before).append(math.nan if value is None else value)
         if len(self) > before:
-            columns = {name: np.frombuffer(bytes(_padded(v, len(self)))) for name, v in self._scalars.items()}
+            columns = {}
+            for name in {**self.columns, **fresh}:
+                old = self.columns[name] if name in self.columns else np.full(before, math.nan)
+                columns[name] = np.concatenate([old, _padded(fresh[name], len(self) - before)])
+                columns[name].flags.writeable = False
+                del fresh[name]  # at once, or a long run's scalars would be held twice
             self.columns, self.times = MappingProxyType(columns), columns["time"]
             self.known = {name for name, column in columns.items() if np.isfinite(column).any()}
             if framed := getattr(part("sim", self.scenario.world, "scenario"), "framed", None):

@@ -24,7 +24,7 @@ from beliefscope.fuzzing.pool import Grower
 from beliefscope.fuzzing.proof import Verdict, examine
 from beliefscope.fuzzing.records import Action, Bug, Bugs, Entry, Plan, Pool, Survey
 from beliefscope.sim.scenario import MAX_SEED, Scenario
-from beliefscope.worlds import part
+from beliefscope.worlds import has_part, part
 
 AFTERMATH = 1  # steps, since a time limit hides leaving the road on the last
 
@@ -80,7 +80,7 @@ def fuzz(
     policy = read_weights(Path(policy)) if is_weights(policy) else policy or (old and old.policy)
     options = {"policy_input": old.policy_input} if old else options
     header = prepare(old.scenario if old else source, policy=policy, **options).header
-    if header.scenario.world == "planar":
+    if not has_part("fuzzing", header.scenario.world):
         raise InputError(f"{header.scenario.name}: its world has no failures to look for.")
     check_folder(folder, force)
     subject = Subject(header.scenario, policy or header.policy, header.policy_input)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from beliefscope.agents.policy import load_policy
-from beliefscope.agents.table_play import play
-from beliefscope.agents.tables import Table
+from beliefscope.agents.tables.duckietown import Table, play
 from beliefscope.episodes.steps import Record
 from beliefscope.fuzzing.arena import Arena, Result, Snapshot
 from beliefscope.fuzzing.records import Action, Point

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from beliefscope.agents.tables import allowed_actions
-from beliefscope.agents.tabular import best_value, greedy, learn
+from beliefscope.agents.tables.core import best_value, greedy, learn
+from beliefscope.agents.tables.duckietown import allowed_actions
 from beliefscope.agents.weights import Weights
 from beliefscope.envs.duckietown import DuckietownEnv
 from beliefscope.episodes.steps import Progress

@@ -6,7 +6,7 @@ import numpy as np
 from numba.np.random.random_methods import random_interval
 from pydantic import Field
 
-from beliefscope.agents.tabular import best_value, find, greedy, learn, own_values, state_key
+from beliefscope.agents.tables.core import best_value, find, greedy, learn, own_values, state_key
 from beliefscope.agents.weights import Weights
 from beliefscope.envs.gridworld import SoloEnv
 from beliefscope.episodes.steps import Progress

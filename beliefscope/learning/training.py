@@ -16,7 +16,7 @@ from beliefscope.errors import InputError, suggest
 from beliefscope.files import check_output, finished
 from beliefscope.learning import neural
 from beliefscope.sim.scenario import load_scenario
-from beliefscope.worlds import part
+from beliefscope.worlds import has_part, part
 
 # Learners that Stable-Baselines3 lacks, and the nearest that it has.
 LACKING = {"double_dqn": "dqn", "dueling_dqn": "dqn", "actor_critic": "a2c", "a3c": "a2c"}
@@ -71,10 +71,10 @@ def train(
     """Train a policy on a scenario. Options default to what the scenario says. `total_steps` is for neural
     learners."""
     scenario = load_scenario(source, overrides)
-    if scenario.world == "planar" or (teacher is not None and scenario.world != "duckietown"):
-        raise InputError(
-            f"{scenario.name}: its world has no {'teacher' if teacher is not None else 'learners'}."
-        )
+    if not has_part("learning", scenario.world):
+        raise InputError(f"{scenario.name}: its world has no learners.")
+    if teacher is not None and not hasattr(scenario.settings, "lane_teacher"):
+        raise InputError(f"{scenario.name}: its world has no teacher.")
     given = {"seed": seed, "agent.name": agent, "lane_teacher.enabled": teacher}
     scenario = load_scenario(scenario, {key: value for key, value in given.items() if value is not None})
     world = part("learning", scenario.world)

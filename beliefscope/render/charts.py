@@ -17,6 +17,7 @@ from beliefscope.render.style import Style, Theme, faded
 from beliefscope.worlds import part
 
 Tick = tuple[float, str]
+SLIVERS = 2000  # of time across a chart, each about a pixel wide at most
 NEEDS = {"position": "position_error", "actions": "v_command"}  # for charts that are not named after a column
 HIDDEN = "time", "belief_age", "observation_age", "furthest_reading"
 TITLES = {
@@ -156,11 +157,23 @@ def axes(chart: Chart, duration: float, box: Box, style: Style, unit: str = " s"
     return Layer(box, tuple(marks)), Layer(plot.inset(-7, -7), tuple(chart.marks), camera, "plot")
 
 
+def _telling(times: np.ndarray, values: np.ndarray) -> Any:
+    """The steps of a long run that draw the same picture: in each sliver of time, and between its gaps, the
+    first, the last, the least and the greatest."""
+    if len(times) <= 4 * SLIVERS:
+        return slice(None)
+    slivers = np.floor(times * (SLIVERS / times[-1]))
+    parted = np.r_[True, (slivers[1:] != slivers[:-1]) | np.diff(np.isfinite(values))]
+    ends = np.flatnonzero(parted | np.r_[parted[1:], True])
+    return np.union1d(ends, np.lexsort((values, np.cumsum(parted)))[ends])
+
+
 def held(times: np.ndarray, values: np.ndarray, base: float, color: Color, name: str = "") -> Rectangles:
     """Bars from `base`: value k over the decision that ended at time k."""
-    return Rectangles(
-        np.stack([times[:-1], np.full(len(times) - 1, base), times[1:], values[1:]], axis=1), color, name
-    )
+    kept = _telling(times, values)
+    times, values = times[kept], values[kept]
+    corners = times[:-1], np.full(len(times) - 1, base), times[1:], values[1:]
+    return Rectangles(np.stack(corners, axis=1), color, name)
 
 
 def event_marks(
@@ -182,6 +195,8 @@ def series(run: Run, values: Any, color: Color, name: str) -> Lines:
     points = np.stack([run.columns["time"], values], axis=1)
     if not run.decides:  # a log's streams have their own rates, so a step without one is no gap
         points, values = points[np.isfinite(values)], values[np.isfinite(values)]
+    kept = _telling(points[:, 0], values)
+    points, values = points[kept], values[kept]
     segments = np.stack([points[:-1], points[1:]], axis=1)  # with a gap wherever the value is absent
     alone = np.isfinite(values) & ~np.isfinite(np.r_[np.nan, values[:-1]])
     segments = np.concatenate([segments, points[alone, None].repeat(2, axis=1)])
@@ -225,10 +240,10 @@ def effective_size(run: Run, style: Style) -> Chart:
 
 def position_error(run: Run, style: Style) -> Chart:
     """On a log scale, since a lost filter is a hundred times further off than a settled one."""
-    theme, smallest = style.theme, np.nanmin([1e9, *run.columns["radius90"]])
+    theme, smallest = style.theme, np.nanmin(run.columns["radius90"], initial=1e9)
     floor = int(np.clip(math.floor(math.log10(max(smallest, 1e-9))) - 1, -3, 9))
     error, radius = (np.log10(run.columns[name].clip(10.0**floor)) for name in ("position_error", "radius90"))
-    top = np.nanmax([floor + 1.9, *error, *radius]) + 0.1
+    top = np.nanmax([error, radius], initial=floor + 1.9) + 0.1
     ticks = [
         (n, "≤" * (n == floor) + {-3: "1 mm", -1: "10 cm"}.get(n, length(10.0**n)))
         for n in range(floor, math.floor(top) + 1)

@@ -90,7 +90,9 @@ def _area(square_metres: float, larger: float) -> str:
 
 def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
     """The weighted density, with its 50% and 90% regions."""
-    summary, highest = belief.summary, belief.patches["peak"].max()
+    summary, masses = belief.summary, np.array([mode.mass for mode in belief.summary.modes])
+    # A stray particle is very dense, and must not set the scale so that the rest fades away.
+    highest = belief.patches["peak"][: len(masses)][masses >= 0.1 * masses[0]].max()
     marks: list[Mark] = []
     for patch in belief.patches[::-1]:
         peak = patch["peak"]

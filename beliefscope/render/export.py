@@ -155,7 +155,8 @@ class Export:
                 time = self._time(runs, "step", -1) if self.time is None else self.time
                 write_still(frame(runs, time, self.style, self.layout), self.style, scratch, self.kind)
             else:
-                self._movie(runs, scratch, progress)
+                with video.encoding(self.path):
+                    self._movie(runs, scratch, progress)
 
     def _time(self, runs: Sequence[Run], name: str, default: int) -> float:
         """Of the step that an option names."""

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
 from itertools import cycle
@@ -12,6 +13,8 @@ from typing import Any
 import av
 import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
+
+from beliefscope.errors import SetupError
 
 Frame = list[tuple[int, int, np.ndarray]]  # x, y and RGBA pixels of each patch; x and y are even
 
@@ -24,6 +27,15 @@ CODECS = {
 GIF_TICK = Fraction(1, 100)  # s
 GIF_MAX_FPS = 50  # browsers slow down any frame shorter than two ticks
 FRAMES_AHEAD = 8
+
+
+@contextmanager
+def encoding(path: Path) -> Iterator[None]:
+    """Turns a failure of the encoder into one message."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise SetupError(f"{path}: the video could not be written: {error.strerror}.") from error
 
 
 def write_video(path: Path, kind: str, size: tuple[int, int], fps: float, frames: Iterable[Frame]) -> None:

@@ -5,8 +5,8 @@ import signal
 import sys
 from typing import Any
 
-from beliefscope.app.messages import explain
 from beliefscope.app.viewer import Viewer
+from beliefscope.app.viewer.messages import explain
 from beliefscope.errors import SetupError
 from beliefscope.render.pipeline import NO_OPENGL
 

@@ -20,9 +20,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from beliefscope.app import facts
-from beliefscope.app.track import Track
-from beliefscope.app.viewer import Viewer
+from beliefscope.app.viewer import Viewer, facts
+from beliefscope.app.viewer.track import Track
 from beliefscope.app.window.look import plain_label
 from beliefscope.app.window.panels import choices, number
 from beliefscope.errors import InputError
@@ -158,7 +157,9 @@ class BranchForm(Form):
         )
         super().__init__(parent, "Branch", f"Leave {run.name} at decision {step}, in a new run.{then}")
         self._viewer, self._policies = viewer, facts.policies(track)
-        names = [name.replace("_", " ") for name in part("app", run.scenario.world).action_names(settings)]
+        names = [
+            name.replace("_", " ") for name in part("app.viewer", run.scenario.world).action_names(settings)
+        ]
         self.action = choices([self.UNCHANGED, *names], self.UNCHANGED)
         self.times = number(1, 1, settings.horizon, 1)
         self.times.setEnabled(False)

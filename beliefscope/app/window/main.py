@@ -18,8 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from beliefscope.app import facts
-from beliefscope.app.viewer import Viewer
+from beliefscope.app.viewer import Viewer, facts
 from beliefscope.app.window import dialogs, menus
 from beliefscope.app.window.bugs import BugsPanel
 from beliefscope.app.window.canvas import Canvas, Mount

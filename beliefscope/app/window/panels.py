@@ -21,8 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from beliefscope.app import facts
-from beliefscope.app.viewer import Viewer
+from beliefscope.app.viewer import Viewer, facts
 from beliefscope.app.window.look import icon, qcolor
 from beliefscope.episodes.comparison import LETTERS
 from beliefscope.render.frames import can_overlay

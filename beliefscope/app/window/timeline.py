@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QToolButton, QToolTip, QWidget
 
-from beliefscope.app.playhead import SPEEDS
 from beliefscope.app.viewer import Viewer
+from beliefscope.app.viewer.playhead import SPEEDS
 from beliefscope.app.window.look import icon, plain_label, qcolor
 from beliefscope.render.readings import Moment
 from beliefscope.render.style import THEMES, faded

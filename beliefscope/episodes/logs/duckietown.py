@@ -16,7 +16,7 @@ from beliefscope.files import validate
 from beliefscope.sim.duckietown.maps import ObjectEntry, find_map, load_map
 from beliefscope.sim.duckietown.names import ACTIONS, EVENTS, REASONS
 from beliefscope.sim.duckietown.scenario import Settings
-from beliefscope.sim.scenario import Scenario
+from beliefscope.sim.scenario import MAX_SEED, Scenario
 
 POSES = ("x", "z", "angle", "speed"), ("ego_x", "ego_z", "ego_angle", "ego_speed")
 TEXTS = {
@@ -32,6 +32,8 @@ TEXTS = {
 }
 RENAMED = {"v_cmd": "v_command", "omega_cmd": "omega_command"}
 NOT_CHARTED = {"decision", "step_count", "seed", "action_id", "cumulative_return", *POSES[0], *POSES[1]}
+
+LARGEST = 1e8
 
 Columns = dict[str, np.ndarray]
 
@@ -59,8 +61,10 @@ def read_log(
     texts = [k for name, k in places.items() if name in TEXTS]
     read = sheet.read(needed, [k for k in places.values() if k not in needed + texts], texts)
     for k in needed:
-        for line in read[-1][~np.isfinite(read[k])][:1]:
-            raise InputError(f"{sheet.path}: {sheet.where(line, k)}: should be a finite number.")
+        sheet.check(read, k, MAX_SEED if k == places.get("seed") else LARGEST)
+    for name in [name for name in ("step_count", "duck_x", "duck_z") if name in places]:
+        if places[name] in read:
+            sheet.check(read, places[name], LARGEST, gaps=name != "step_count")
     columns = _episode(
         sheet.path,
         {name: np.char.lower(read[k]) if k in texts else read[k] for name, k in places.items() if k in read},
@@ -74,13 +78,13 @@ def read_log(
         raise InputError(f"--map: {error}") from None
     # Anything that moves is drawn only where the log says it was.
     town = town.model_copy(update={"objects": tuple(thing for thing in town.objects if not thing.moves)})
-    if (
-        "duck_x" in columns
-        and np.isfinite(path := np.transpose([columns["duck_x"], columns["duck_z"]])).all()
-    ):
+    path = np.transpose([columns.get(name, columns["decision"] * math.nan) for name in ("duck_x", "duck_z")])
+    if np.isfinite(path).all():
         dx, dz = path[np.argmax(np.hypot(*(path - path[0]).T))] - path[0]
         pose = {"~SE2Transform": {"p": (path[0, 0], town.size[1] - path[0, 1]), "theta": math.atan2(-dz, dx)}}
-        town = town.with_objects(ObjectEntry.model_validate({"kind": "duckie", "height": 0.08, "pose": pose}))
+        town = town.with_objects(
+            validate(ObjectEntry, {"kind": "duckie", "height": 0.08, "pose": pose}, sheet.path)
+        )
     ticks = int(np.median(np.diff(columns["step_count"], prepend=0))) if "step_count" in columns else 6
     environment = {"map_name": Path(map_name).name, "frame_skip": ticks}
     settings = validate(

@@ -10,39 +10,14 @@ import numpy as np
 from beliefscope.errors import InputError
 from beliefscope.sim.scenario import MAX_PARTICLES
 
+MAX_DISTANCE = 1e10  # from the origin, which is enough for UTM in millimetres
 MAX_COMPONENTS, MAX_READINGS = 200, 100_000
 # Columns that a recording has of its own.
 RESERVED = {
-    "step",
-    "time",
-    "x",
-    "y",
-    "heading",
-    "action",
-    "events",
-    "reason",
-    "furthest_reading",
-    "observation_age",
-}
-RESERVED |= {
-    "belief_age",
-    "belief_x",
-    "belief_y",
-    "belief_heading",
-    "position_error",
-    "heading_error",
-    "radius90",
-}
-RESERVED |= {
-    "inside50",
-    "inside90",
-    "lost",
-    "log_score",
-    "nees",
-    "entropy",
-    "effective_size",
-    "modes",
-    "mode_mass",
+    *("step", "time", "x", "y", "heading", "action", "events", "reason"),
+    *("furthest_reading", "observation_age", "belief_age", "belief_x", "belief_y", "belief_heading"),
+    *("position_error", "heading_error", "radius90", "inside50", "inside90", "lost", "log_score", "nees"),
+    *("entropy", "effective_size", "modes", "mode_mass"),
 }
 
 
@@ -150,6 +125,8 @@ def entry_of(
     if pose is not None:
         row = rows_of("pose", pose, (2, 3), "x, y and perhaps a heading", 1).ravel()
         entry.pose = np.append(row, math.nan)[:3] if len(row) and np.isfinite(row[:2]).all() else None
+        if entry.pose is not None and abs(row[:2]).max() > MAX_DISTANCE:
+            raise InputError(f"pose: should be within ±{MAX_DISTANCE:g}, not {row[:2].tolist()}.")
     for name, (key, meaning) in {
         "range_bearing": ("sightings", "range and bearing"),
         "points": ("points", "x and y"),

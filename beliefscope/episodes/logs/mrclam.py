@@ -24,6 +24,7 @@ from beliefscope.sim.planar.scenario import MARGIN, Settings, around
 from beliefscope.sim.scenario import override
 
 STEP = 0.25  # s between recorded beliefs
+LONGEST = 86_400  # s
 LAG = 0.2  # s by which the robot follows its commands
 DEPTH_SCALE = 1.03  # a reported range is depth along the camera's axis, times this
 MODEL = {
@@ -54,9 +55,9 @@ def _read(folder: Path, name: str, *columns: str) -> np.ndarray:
     if not (sheet := Sheet.open(path, lambda names: False, columns)):
         raise InputError(f"{path}: should have rows of {len(columns)} numbers: {', '.join(columns)}.")
     read = sheet.read(range(len(columns)))
+    for k, column in enumerate(columns):
+        sheet.check(read, k, 1e11 if column == "time" else 1e4)
     rows = np.transpose([read[k] for k in range(len(columns))])
-    for row, column in np.argwhere(~np.isfinite(rows))[:1]:
-        raise InputError(f"{path}: {sheet.where(read[-1][row], column)}: should be a finite number.")
     return np.asarray(rows[np.argsort(rows[:, 0], kind="stable")])
 
 
@@ -81,7 +82,9 @@ def read_mrclam(
     end = max(odometry[-1, 0], sightings[:, 0].max(initial=0))
     if end <= vicon[0, 0]:
         raise InputError(f"{folder}: robot {robot}'s odometry ends before its ground truth begins.")
-    times = vicon[0, 0] + STEP * np.arange(min(10**6, (end - vicon[0, 0]) // STEP + 1))
+    if end - min(vicon[0, 0], odometry[0, 0]) > LONGEST:
+        raise InputError(f"{folder}: robot {robot}'s times span over a day. One of them may be wrong.")
+    times = vicon[0, 0] + STEP * np.arange((end - vicon[0, 0]) // STEP + 1)
     data = override(MODEL, {"landmarks": landmarks[:, 1:3].tolist(), "robot.start": vicon[0, 1:].tolist()})
     settings = validate(Settings, override(data, changes), folder)
     begins = "starts at the first true pose" if settings.filter.prior == "start" else "start unknown"
@@ -105,7 +108,7 @@ def _sightings(folder: Path, robot: int, landmarks: list[float]) -> tuple[np.nda
     # The file's header calls the barcode "subject".
     rows = _read(folder, f"Robot{robot}_Measurement", "time", "barcode", "range", "bearing")
     seen = [subjects.get(code) for code in rows[:, 1].tolist()]
-    used = np.array([subject in landmarks for subject in seen])
+    used = np.array([subject in landmarks for subject in seen], bool)
     rows = rows[used]
     rows[:, 1] = [landmarks.index(subject) for subject in seen if subject in landmarks]
     rows[:, 2] /= DEPTH_SCALE * np.cos(rows[:, 3]).clip(0.5)

@@ -21,7 +21,7 @@ from beliefscope.episodes.logs.scribe import header_of
 from beliefscope.episodes.logs.site import site_of
 from beliefscope.episodes.recording import Run
 from beliefscope.errors import InputError, SetupError
-from beliefscope.files import check_output
+from beliefscope.files import check_output, writing
 
 LATENESS = 2.0  # s by which an entry may be older than the newest
 
@@ -60,7 +60,9 @@ class Recorder:
                     [str(Path(__file__).parents[3]), *filter(os.path.isabs, sys.path)]
                 ),
             },
-            start_new_session=True,  # so that Ctrl-C does not reach it
+            # So that Ctrl-C does not reach it. Windows has the second way, and all others the first.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def log(
@@ -108,10 +110,12 @@ class Recorder:
         if not self._open:
             return
         self._open, logged = False, self._count > 1
-        if self._scribe.poll() is None:
-            self._put(complete)
-        problem = self._scribe.communicate()[0].decode(errors="replace").strip()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        try:
+            if self._scribe.poll() is None:
+                self._put(complete)
+        finally:
+            problem = self._scribe.communicate()[0].decode(errors="replace").strip()
+            shutil.rmtree(self._folder, ignore_errors=True)
         if self._scribe.returncode:
             raise SetupError(problem or f"{self.path}: the process that writes it stopped.")
         if logged and (complete or self.path.exists()):
@@ -127,7 +131,7 @@ class Recorder:
 
     def _put(self, item: object) -> None:
         scratch = self._folder / "part"
-        with scratch.open("wb") as stream:
+        with writing(self._folder), scratch.open("wb") as stream:
             pickle.dump(item, stream, pickle.HIGHEST_PROTOCOL)
         scratch.rename(self._folder / str(self._count))
         self._count += 1

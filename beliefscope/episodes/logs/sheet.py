@@ -98,6 +98,15 @@ class Sheet:
             )
         return {k: np.concatenate(parts) for k, parts in columns.items()}
 
+    def check(self, read: dict[int, np.ndarray], column: int, limit: float, gaps: bool = False) -> None:
+        """Refuse a number beyond the limit; and one that is absent, unless `gaps` are allowed."""
+        numbers = read[column]
+        wrong = np.isfinite(numbers) & (abs(numbers) > limit) if gaps else ~(abs(numbers) <= limit)
+        for line in read[-1][wrong][:1]:
+            raise InputError(
+                f"{self.path}: {self.where(line, column)}: should be a number within ±{limit:g}."
+            )
+
     def where(self, line: int, column: int) -> str:
         return f"row {line}, column {self.names[column]!r}"
 

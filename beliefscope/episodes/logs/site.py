@@ -6,19 +6,20 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from beliefscope.episodes.logs.entry import rows_of
+from beliefscope.episodes.logs.entry import MAX_DISTANCE, rows_of
 from beliefscope.errors import InputError
 from beliefscope.files import Data, read_yaml, validate
 from beliefscope.sim.planar.records import FREE, OCCUPIED, UNKNOWN, Occupancy, Site
 
 MAX_POINTS, MAX_SIDE = 200_000, 10_000
+Distance = Annotated[float, Field(ge=-MAX_DISTANCE, le=MAX_DISTANCE)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _RosMap(Data):
     image: str
-    resolution: Annotated[float, Field(gt=0)]
-    origin: tuple[float, float, float]
+    resolution: Annotated[float, Field(ge=1e-6, le=1e6)]
+    origin: tuple[Distance, Distance, float]
     negate: bool = False
     occupied_thresh: Share = 0.65
     free_thresh: Share = 0.196
@@ -42,7 +43,9 @@ def read_occupancy(path: Path) -> Occupancy:
                     f"{file}: is {image.width} by {image.height}; the limit is {MAX_SIDE:,} a side."
                 )
             pixels = np.asarray(image.convert("RGBA"))[::-1]
-    except (OSError, Image.DecompressionBombError) as error:
+    except InputError:
+        raise
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(
             f"{path}: image: cannot read {file}: {getattr(error, 'strerror', None) or error}."
         ) from None
@@ -61,8 +64,8 @@ def read_occupancy(path: Path) -> Occupancy:
 def site_of(landmarks: Any = (), polylines: Any = (), occupancy: str | Path | None = None) -> Site:
     def points(name: str, value: Any) -> Any:
         rows = rows_of(name, value, (2,), "rows of x and y", MAX_POINTS)
-        if not np.isfinite(rows).all():
-            raise InputError(f"{name}: holds a number that is not finite.")
+        if not (abs(rows) <= MAX_DISTANCE).all():
+            raise InputError(f"{name}: holds a number that is not finite, or is beyond ±{MAX_DISTANCE:g}.")
         return rows.tolist()
 
     # One line may be given in place of a list of them.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from beliefscope.episodes.logs.entry import RESERVED, Entry
+from beliefscope.episodes.logs.entry import MAX_DISTANCE, RESERVED, Entry
 from beliefscope.episodes.logs.scribe import LONG_GAP, interpolated
 from beliefscope.episodes.logs.sheet import Sheet, plain
 from beliefscope.errors import InputError, suggest
@@ -108,6 +108,8 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
     read = sheet.read(list(places.values()), others)
     if (bad := ~np.isfinite(read[places["time"]])).any():
         raise InputError(f"{path}: {sheet.where(read[-1][bad][0], places['time'])}: every row needs a time.")
+    for axis in () if cloud else "xy":  # a filter that has blown up is flagged at its step instead
+        sheet.check(read, places[axis], MAX_DISTANCE, gaps=True)
     order = np.argsort(read[places["time"]], kind="stable")
     columns = {role: read[k][order] for role, k in places.items()}
     for role, given in {"time": time_unit, "x": None, "y": None, "heading": angles}.items():

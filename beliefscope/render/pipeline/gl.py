@@ -9,7 +9,9 @@ SHADERS = Path(__file__).parents[2] / "assets" / "shaders"
 
 
 def program(gl: Any, vertex: str, fragment: str) -> Any:
-    return gl.program((SHADERS / f"{vertex}.vert").read_text(), (SHADERS / f"{fragment}.frag").read_text())
+    return gl.program(
+        *((SHADERS / name).read_text("utf-8") for name in (f"{vertex}.vert", f"{fragment}.frag"))
+    )
 
 
 def blend_into(gl: Any, framebuffer: Any) -> None:

@@ -76,7 +76,7 @@ def backdrop(site: Site, box: Box, camera: Camera, style: Style) -> tuple[Layer,
 
 def _occupancy(grid: Occupancy, theme: Theme, seen: Box, zoom: float) -> list[Mark]:
     """The part that shows, in blocks of at least a pixel. A block with a wall in it is a wall."""
-    block = 2 ** max(0, math.ceil(-math.log2(zoom * grid.resolution)))
+    block = 2 ** min(20, max(0, math.ceil(-math.log2(zoom * grid.resolution))))
     cells, axes = _pooled(grid, block), block * grid.axes
     places = (page(seen.corners) - grid.origin[:2]) @ np.linalg.inv(axes)
     first = np.floor(places.min(axis=0)).clip(0, 1e6).astype(int)

@@ -1,0 +1,1 @@
+"""Policies that are tables of action values, and the kernels that their learners share."""
