@@ -1,7 +1,8 @@
 BIN := .venv/bin
+SCREEN := xvfb-run -a -s "-screen 0 1920x1080x24"
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: demo test setup bench pictures pins
+.PHONY: demo test setup plotting bench pictures pins
 
 demo: setup  ## Simulate lost-duckiebot and write demo.mp4
 	$(BIN)/beliefscope export lost-duckiebot -o demo.mp4 --force
@@ -16,11 +17,14 @@ test: setup  ## Lint, check types and imports, and run the tests
 setup:  ## Install system packages, uv and the pinned environment, where missing
 	@scripts/setup.sh
 
-bench: setup  ## Measure beside the peers
+plotting: setup
 	uv pip install --quiet --python .venv --constraints constraints.txt --group bench
-	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python benchmarks/run.py
 
-pictures: setup  ## Redraw the manual's pictures
+bench: plotting  ## Measure beside the peers, then on large inputs
+	$(SCREEN) $(BIN)/python benchmarks/run.py
+	$(SCREEN) $(BIN)/python benchmarks/scale.py
+
+pictures: plotting  ## Redraw the manual's pictures
 	$(BIN)/beliefscope export lost-duckiebot --end 45 --fps 10 -o docs/images/lost-duckiebot.gif --force
 	$(BIN)/beliefscope export blind-corner --seed 3 --step 45 --theme light --views truth,belief,features \
 		--size 1600x800 -o docs/images/features.png --force
@@ -34,7 +38,8 @@ pictures: setup  ## Redraw the manual's pictures
 	$(BIN)/beliefscope calibrate stop-and-duck --episodes 30 -o docs/images/calibration.png --force \
 		--set filter.assume.sensors.lane_offset_noise=0.008
 	$(BIN)/beliefscope export landmarks --step 150 -o docs/images/landmarks.png --force
-	xvfb-run -a -s "-screen 0 1920x1080x24" $(BIN)/python scripts/screenshots.py docs/images
+	$(SCREEN) $(BIN)/python scripts/screenshots.py docs/images
+	$(BIN)/python benchmarks/supervisor.py docs/images/tradeoff.png
 
 pins:  ## Move constraints.txt to the newest versions
 	uv pip compile --quiet pyproject.toml --group dev --group bench --universal --python-version 3.11 \

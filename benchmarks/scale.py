@@ -1,5 +1,7 @@
-"""Times each command, Python call and window action on a usual input and on a large one, and prints the second
-table in docs/performance.md. Words as arguments pick the rows that hold them. It needs Linux and an X display.
+"""Times each command, Python call and window action on usual inputs and on large ones.
+
+It prints the last two tables in docs/performance.md. Words as arguments pick the rows that hold them. It
+needs Linux and an X display.
 """
 
 import json
@@ -14,59 +16,45 @@ import numpy as np
 import yaml
 
 HERE = Path(__file__).parent
-LONG = "--steps 10000 --seed 3"
-# For each input, its source and options, and the step at which a video ends, to make it 30 s long.
+DRIVE = "stop-and-duck --seed 3"
 INPUTS = {
-    "Driving": ("stop-and-duck --seed 3", 150),
-    "100,000 particles": ("stop-and-duck --seed 3 --particles 100000", 150),
-    "1,000 steps": ("stop-and-duck --steps 1000 --seed 3 --policy-input truth", 150),
-    "10,000 steps": (f"stop-and-duck {LONG} --policy-input truth", 150),
-    "30x30 tiles, 200 objects": ("city.yaml", 150),
-    "Grid": ("pack-hunt", 120),
-    "100x100 grid": ("pack-hunt --set env.size=100 --steps 250", 120),
-    "Planar": ("landmarks", 150),
-    "Planar, 100,000 particles": ("landmarks --particles 100000", 150),
+    "Driving": DRIVE,
+    "100,000 particles": f"{DRIVE} --particles 100000",
+    "1,000 steps": f"{DRIVE} --steps 1000 --policy-input truth",
+    "10,000 steps": f"{DRIVE} --steps 10000 --policy-input truth",
+    "City": "city.yaml",
+    "Grid": "pack-hunt",
+    "100x100 grid": "pack-hunt --set env.size=100 --set env.termination.max_steps=500",
+    "Planar": "landmarks",
+    "Planar, 100,000 particles": "landmarks --particles 100000",
 }
+WORLDS = "Driving", "City", "Grid", "100x100 grid", "Planar"
+VIDEO = "export {recording} --end 150 -o out."
+# Each command, and the inputs that it is timed on.
 OTHERS = {
-    "4K video of Driving, 30 s": "export Driving.mcap -o out.mp4 --end 150 --size 3840x2160 --force",
-    "The same as WebM, 1080p": "export Driving.mcap -o out.webm --end 150 --force",
-    "The same as GIF, 720p": "export Driving.mcap -o out.gif --end 150 --force",
-    "The same in 3D, 1080p": "export Driving.mcap -o out.mp4 --end 150 --views camera,chase --force",
-    "3D video of the 30x30 map": "export 30x30tiles200objects.mcap -o out.mp4 --end 150 --views camera,chase --force",
-    "Video of all 10,000 steps, at speed 20": "export 10000steps.mcap -o out.mp4 --speed 20 --force",
-    "Video of all 1,000 steps, at speed 20": "export 1000steps.mcap -o out.mp4 --speed 20 --force",
-    **{
-        f"{what}, {size}": f"{line} {source}"
-        for what, line, sources in (
-            ("`calibrate`, 10 episodes", "calibrate --episodes 10", (0, 4, 5, 6, 7)),
-            ("`evaluate`, 10 episodes", "evaluate --episodes 10", (0, 4, 5, 6, 7)),
-            ("`run` with `mcts`, 50 steps", "run -o out.mcap --force --policy mcts", (0, 4, 5, 6)),
-            ("`run --supervise`", "run -o out.mcap --force --supervise", (0, 4, 5, 6)),
-            ("`train`, 1,000 episodes", "train -o out.npy --force --episodes 1000", (0, 4)),
-            (
-                "`fuzz`, 20 states",
-                "fuzz -o out --force --pool 20 --policy table --policy-input truth",
-                (0, 4),
-            ),
-        )
-        for size, (source, _) in (list(INPUTS.items())[k] for k in sources)
-        for source in [source + " --steps 50" * ("mcts" in line)]
-    },
-    "`train`, 100 episodes, Grid": "train pack-hunt -o out.npz --force --episodes 100",
-    "`train`, 100 episodes, 100x100 grid": "train pack-hunt --set env.size=100 -o out.npz --force --episodes 100",
+    "4K video": (VIDEO + "mp4 --size 3840x2160", WORLDS[:2]),
+    "3D video": (VIDEO + "mp4 --views camera,chase", WORLDS[:2]),
+    "WebM": (VIDEO + "webm", WORLDS[:2]),
+    "GIF": (VIDEO + "gif", WORLDS[:2]),
+    "`calibrate`, 10 episodes": ("calibrate {source} --episodes 10", WORLDS),
+    "`evaluate`, 10 episodes": ("evaluate {source} --episodes 10", WORLDS),
+    "`run`, 50 steps of `mcts`": ("run {source} --policy mcts --steps 50 -o out.mcap", WORLDS[:4]),
+    "`run --supervise`": ("run {source} --supervise -o out.mcap", WORLDS[:4]),
+    "`train`, 1,000 episodes": ("train {source} --episodes 1000 -o out.{table}", WORLDS[:4]),
+    "`fuzz`, 20 states": ("fuzz {source} --pool 20 {policy} --policy-input truth -o out", WORLDS[:4]),
 }
+CALLS, ACTIONS = ("load", "draw"), ("open", "seek", "play", "zoom", "hover")
 PYTHON = """
-import json, sys, time, beliefscope
-def spent(job):
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
-load, branch = beliefscope.load, beliefscope.branch
-found = {"load": spent(lambda: load(sys.argv[1]))}
+import json, sys, time
+from beliefscope import draw, load
+start = time.perf_counter()
 run = load(sys.argv[1])
-beliefscope.draw(run[0].belief)
-found["draw"] = spent(lambda: [beliefscope.draw(run[k].belief) for k in range(1, 21)]) / 20
-print(json.dumps(found))
+loaded = time.perf_counter() - start
+draw(run[0].belief)
+start = time.perf_counter()
+for k in range(1, 21):
+    draw(run[k].belief)
+print(json.dumps({"load": loaded, "draw": (time.perf_counter() - start) / 20}))
 """
 
 
@@ -93,14 +81,13 @@ def write_city():
 
 
 def command(line):
-    """Its seconds, and its peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "beliefscope", *line.split()], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, line
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    """Its seconds, and its peak memory in MB. If it had to compile, it is timed again."""
+    words, start = [*line.split(), *["--force"] * ("-o " in line)], time.perf_counter()
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    process = subprocess.Popen([sys.executable, "-m", "beliefscope", *words], **options)
+    said, (_, status, usage) = process.stderr.read(), os.wait4(process.pid, 0)
+    assert status == 0, said
+    return command(line) if "Compiling" in said else (time.perf_counter() - start, usage.ru_maxrss / 1000)
 
 
 def script(*arguments):
@@ -116,50 +103,43 @@ def wanted(name):
 
 
 def recording(name):
-    path = "".join(filter(str.isalnum, name)) + ".mcap"
-    return path, f"run {INPUTS[name][0]} -o {path} --force"
+    return "".join(filter(str.isalnum, name)) + ".mcap"
 
 
 def one_input(name):
-    (path, line), end = recording(name), INPUTS[name][1]
-    if not Path(path).exists() and "10,000 steps" not in name:
-        command(line)  # it may compile
-    cells = ["{:.1f} s, {:.0f} MB".format(*command(line))]
-    end = min(end, script("-m", "beliefscope", "info", path, "--json")["decisions"])
-    cells.append("{:.1f} s, {:.0f} MB".format(*command(f"export {path} -o out.mp4 --end {end} --force")))
-    lines = [f"export {path} -o out.{kind} --force" for kind in ("png", "svg", "csv")]
+    path, both = recording(name), "{:.1f} s, {:.0f} MB"
+    cells = [both.format(*command(f"run {INPUTS[name]} -o {path}"))]
+    facts = script("-m", "beliefscope", "info", path, "--json")
+    end = min(facts["decisions"], round(30 * facts["decisions"] / facts["duration"]))
+    cells.append(both.format(*command(f"export {path} -o out.mp4 --end {end}")))
+    lines = [f"export {path} -o out.{kind}" for kind in ("png", "svg", "csv")]
     cells += [f"{command(line)[0]:.1f} s" for line in (*lines, f"info {path}")]
     timed = script("-c", PYTHON, path) | script(HERE / "in_window.py", "act", path)
-    row(name, *cells, *(f"{1000 * timed[key]:.0f}" for key in ("load", "draw", *ACTIONS)))
+    milliseconds = (" / ".join(f"{1000 * timed[key]:.0f}" for key in keys) for keys in (CALLS, ACTIONS))
+    row(name, f"{facts['decisions']:,}", *cells, *milliseconds)
 
 
-ACTIONS = "open", "seek", "play", "zoom", "hover"
+def other(line, name):
+    if "{recording}" in line and not Path(recording(name)).exists():
+        command(f"run {INPUTS[name]} -o {recording(name)}")
+    own = (
+        {"table": "npz", "policy": ""}
+        if "hunt" in INPUTS[name]
+        else {"table": "npy", "policy": "--policy table"}
+    )
+    return f"{command(line.format(source=INPUTS[name], recording=recording(name), **own))[0]:.1f} s"
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(os.environ.get("KEEP", scratch))
-        write_city()
-        row(
-            "Input",
-            "`run`",
-            "Video",
-            "PNG",
-            "SVG",
-            "CSV",
-            "`info`",
-            "`load`",
-            "`draw`",
-            *map(str.title, ACTIONS),
-        )
-        row(*["---"] * 14)
-        for name in filter(wanted, INPUTS):
-            one_input(name)
-        print()
-        row("Command", "Time", "Memory")
-        row(*["---"] * 3)
-        for name in filter(wanted, OTHERS):
-            for path, line in map(recording, INPUTS):
-                if path in OTHERS[name].split() and not Path(path).exists():
-                    command(line)
-            seconds, memory = command(OTHERS[name])
-            row(name, f"{seconds:.1f} s", f"{memory:.0f} MB")
+
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    write_city()
+    row("Input", "Steps", "`run`", "Video", "PNG", "SVG", "CSV", "`info`", "Python (ms)", "Window (ms)")
+    row(*["---"] * 10)
+    for name in filter(wanted, INPUTS):
+        one_input(name)
+    print()
+    row("Command", *WORLDS)
+    row(*["---"] * 6)
+    for title in filter(wanted, OTHERS):
+        line, names = OTHERS[title]
+        row(title, *(other(line, name) if name in names else "" for name in WORLDS))

@@ -1,10 +1,9 @@
-"""What the supervisor buys and costs at each threshold. It prints a table, and draws
-docs/images/tradeoff.png.
+"""What the supervisor buys and costs at each threshold. It prints a table, and draws it.
 
-python benchmarks/supervisor.py
+python benchmarks/supervisor.py PICTURE
 """
 
-from pathlib import Path
+import sys
 
 import matplotlib.pyplot as plt
 
@@ -43,4 +42,4 @@ axes.set(xlabel="Threshold (not to scale)", ylabel="% of the unsupervised policy
 axes.spines[["top", "right"]].set_visible(False)
 axes.grid(axis="y", color="#e6e8eb")
 figure.legend(frameon=False, ncols=3, loc="outside upper center")
-figure.savefig(Path(__file__).parents[1] / "docs" / "images" / "tradeoff.png")
+figure.savefig(sys.argv[1])

@@ -6,6 +6,9 @@ from helpers import COMMAND, headless
 
 import beliefscope
 
+# Tests run side by side, and idle filter threads would otherwise spin.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 
 @pytest.fixture(scope="session")
 def lost():

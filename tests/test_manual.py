@@ -83,7 +83,9 @@ def test_commands_run(page, qapp, tmp_path):
             command = ["make", "--dry-run", "-C", ROOT, *words]
         else:
             more = SHORTER.get(" ".join(words[:2]), SHORTER.get("".join(words[:1])))
-            command = [sys.executable, "-c", GLANCE, *words] if more is None else [*COMMAND, *words, *more.split()]
+            command = (
+                [sys.executable, "-c", GLANCE, *words] if more is None else [*COMMAND, *words, *more.split()]
+            )
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=200)
         assert program in ("make", "beliefscope") and result.returncode == 0, (line, result.stderr)
 

@@ -78,7 +78,9 @@ def test_a_fuzzing_folder_opens():
 
 
 def test_trained_tables_still_know_their_states():
-    run = beliefscope.run(SAMPLES / "grid.yaml", policy=STORED / "tables.npz", overrides={"observations.type": "local_only"})
+    run = beliefscope.run(
+        SAMPLES / "grid.yaml", policy=STORED / "tables.npz", overrides={"observations.type": "local_only"}
+    )
     assert any(option.value for step in run[1:] for option in step.reasons.options)
 
 

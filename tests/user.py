@@ -1,6 +1,7 @@
 """A user at the real window, who has only the mouse and the keys."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,7 +128,11 @@ class User:
                 QTest.mouseClick(dialog.button(getattr(QMessageBox.StandardButton, waiting.pop(0))), LEFT)
             elif isinstance(dialog, QFileDialog):
                 name = dialog.findChild(QLineEdit, "fileNameEdit")
-                name.setText(str(waiting.pop(0)))  # typing would bring up its completer
+                path = Path(waiting.pop(0)).absolute()
+                dialog.setDirectory(
+                    str(path.parent)
+                )  # or a file of that name in the old folder would join it
+                name.setText(path.name)  # typing would bring up its completer
                 QTest.keyClick(name, Key.Key_Return)
             if waiting:
                 QTimer.singleShot(20, self.window, look)
