@@ -225,3 +225,11 @@ def test_a_real_robot_is_tracked_within_twelve_centimetres(tmp_path):
     assert result.position_rmse < 0.12 and result.coverage["90"] == pytest.approx(
         np.nanmean(run.columns["inside90"])
     )
+
+
+def test_a_unit_or_an_encoding_that_would_be_misread_is_refused(imported, tmp_path):
+    with pytest.raises(InputError, match="in deg, but the option says rad"):
+        imported("time,x,y,yaw (deg)\n0,0,0,90\n", angles="rad")
+    (tmp_path / "excel.csv").write_text("time,x,y,Température\n0,0,0,20\n", "cp1252")
+    with pytest.raises(InputError, match="not UTF-8"):
+        beliefscope.import_files(tmp_path / "excel.csv", tmp_path / "a.mcap")

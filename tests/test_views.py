@@ -1,6 +1,7 @@
 import itertools
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,12 +10,14 @@ from helpers import belief_of, street, thing, write_scenario
 import beliefscope
 from beliefscope.episodes.contexts import LatentContext
 from beliefscope.episodes.recording import Run
+from beliefscope.render.charts import series
+from beliefscope.render.cloud import density_marks
 from beliefscope.render.duckietown.truth import field_of_view
 from beliefscope.render.export import picture
 from beliefscope.render.frames import frame, view_of
 from beliefscope.render.layout import DEFAULT_VIEWS, Layout
 from beliefscope.render.scene import Box, Text
-from beliefscope.render.style import style_for
+from beliefscope.render.style import THEMES, style_for
 from beliefscope.sim.duckietown.world import World
 
 STYLE = style_for((1920, 1080), "dark")
@@ -221,3 +224,20 @@ def test_on_a_large_map_the_truth_follows_the_robot_and_the_belief_does_not(tmp_
         (0, 0, 17.55, 17.55)
     )
     assert beliefscope.draw(step.belief).shape == (840, 720, 3)
+
+
+def test_a_long_runs_chart_shows_its_mean_over_its_range_and_keeps_its_gaps():
+    times, values = np.arange(90_001) / 5, (np.arange(90_001) % 4 == 0) * 1.0
+    values[[31_007, 64_003]], values[45_001:54_001] = (9, -7), np.nan
+    lines = series(SimpleNamespace(columns={"time": times}, decides=True), values, (1, 1, 1, 1), "")
+    ranges, means = (lines.points[(lines.color[:, 3] == 1) == solid] for solid in (False, True))
+    assert len(lines.points) < 700 and (ranges[..., 1].min(), ranges[..., 1].max()) == (-7, 9)
+    assert np.median(means[..., 1]) == 0.25 and means[..., 0].max() == times[-1]
+    assert not ((means[:, 0, 0] < 10_000) & (means[:, 1, 0] > 10_000)).any()
+
+
+def test_a_stray_particle_does_not_dim_the_rest():
+    poses = np.random.default_rng(0).normal(0, 0.1, (3, 200))
+    poses[0, 0] = 50
+    fields = density_marks(belief_of(poses, np.full(200, 1 / 200), 0.2), THEMES["dark"])
+    assert len(fields) == 2 and fields[-1].gain == 1

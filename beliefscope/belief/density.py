@@ -167,7 +167,8 @@ def _fill(
     axes = np.array([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))])
     # From here on, lengths are in standard deviations along those axes.
     low, high = np.reshape(_extent(poses, weights, x, y, axes / spread[:, None]), (2, 2))
-    low, high = low - 0.12 * (high - low), high + 0.12 * (high - low)
+    margin = 0.12 * (high - low) + 2 * (bandwidth - BANDWIDTH)
+    low, high = low - margin, high + margin
     step = (high - low) / (GRID - 1)
     patch["origin"], patch["axes"] = (x, y) + (low * spread) @ axes, axes * (step * spread)[:, None]
     mass = np.zeros((GRID, GRID))

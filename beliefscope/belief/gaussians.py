@@ -8,9 +8,8 @@ from beliefscope.belief.cloud import GRID, MAX_MODES, PARTICLE, PATCH, Belief, M
 from beliefscope.belief.density import MIN_MASS, quantiles, regions
 
 REACH = 4.5  # standard deviations that a patch covers
-APART = (
-    4.0  # components whose means are further apart than this, by their summed covariance, are separate modes
-)
+# Components whose means are further apart than this, by their summed covariance, are separate modes.
+APART = 4.0
 NODES = np.stack(np.meshgrid(np.arange(GRID), np.arange(GRID)), axis=2).reshape(-1, 2).astype(float)
 
 

@@ -241,9 +241,8 @@ class Tracker:
         now, phases = self._last, self._models[other.name].habit["phases"][0]
         fits = self._sight.fits(now.cell, other).ravel()
         allowed, fallback = np.tile(fits, phases + 1), np.flatnonzero(fits & possible)
-        if (
-            other.cell and not is_predator(other.name) and _predator_on(other.cell, now)
-        ):  # seen to be captured
+        seen_captured = other.cell and not is_predator(other.name) and _predator_on(other.cell, now)
+        if seen_captured:
             allowed[: -len(fits)], fallback = False, fallback + phases * len(fits)
         return Seen(allowed, fallback)
 

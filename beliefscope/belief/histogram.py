@@ -40,13 +40,12 @@ def histogram(mass: np.ndarray, bounds: tuple[float, ...]) -> tuple[Summary, np.
     steps = np.unique(np.concatenate([[0], *(density.ravel() for density, _ in binned)]))
     lower = steps[(steps.searchsorted(0.995 * np.array(found["levels"])) - 1).clip(0)]
     levels = np.maximum((lower + found["levels"]) / 2, 0.9 * np.array(found["levels"]))
+    distances = np.hypot(*(centres - modes[0].position).reshape(-1, 2).T)
     summary = Summary(
         particles=0,
         effective_size=None,
         modes=tuple(modes),
-        radius90=quantiles(np.hypot(*(centres - modes[0].position).reshape(-1, 2).T), mass.ravel(), (0.9,))[
-            0
-        ],
+        radius90=quantiles(distances, mass.ravel(), (0.9,))[0],
         levels=tuple(levels),
         held=tuple(
             max(share, sum(m[d >= level].sum() for d, m in binned))

@@ -17,7 +17,8 @@ from beliefscope.render.style import Style, Theme, faded
 from beliefscope.worlds import part
 
 Tick = tuple[float, str]
-SLIVERS = 2000  # of time across a chart, each about a pixel wide at most
+# A line through more steps than DENSE would be a solid block, so it gives way to means over their ranges.
+DENSE, SLIVERS = 1500, 300
 NEEDS = {"position": "position_error", "actions": "v_command"}  # for charts that are not named after a column
 HIDDEN = "time", "belief_age", "observation_age", "furthest_reading"
 TITLES = {
@@ -99,6 +100,8 @@ def _plotted(
     pairs = []
     for name, cell in zip(names, box.rows(len(names), columns(len(names), box), GAP), strict=True):
         chart = chart_of(runs, name, style)
+        if max(lengths) > DENSE:
+            chart = chart._replace(title=f"{chart.title}, averaged")
         if parted:
             heights = np.linspace(*chart.limits, 16)
             dashes = np.stack(
@@ -157,21 +160,20 @@ def axes(chart: Chart, duration: float, box: Box, style: Style, unit: str = " s"
     return Layer(box, tuple(marks)), Layer(plot.inset(-7, -7), tuple(chart.marks), camera, "plot")
 
 
-def _telling(times: np.ndarray, values: np.ndarray) -> Any:
-    """The steps of a long run that draw the same picture: in each sliver of time, and between its gaps, the
-    first, the last, the least and the greatest."""
-    if len(times) <= 4 * SLIVERS:
-        return slice(None)
-    slivers = np.floor(times * (SLIVERS / times[-1]))
-    parted = np.r_[True, (slivers[1:] != slivers[:-1]) | np.diff(np.isfinite(values))]
-    ends = np.flatnonzero(parted | np.r_[parted[1:], True])
-    return np.union1d(ends, np.lexsort((values, np.cumsum(parted)))[ends])
+def _slivers(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each sliver of a long run: its last time, and its least, mean and greatest value, or nan."""
+    starts = np.flatnonzero(np.diff(np.ceil(times * (SLIVERS / times[-1])), prepend=-1))
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        mean = np.add.reduceat(np.where(known, values, 0), starts) / np.add.reduceat(known, starts, dtype=int)
+    ends = times[np.r_[starts[1:] - 1, -1]]
+    return ends, np.fmin.reduceat(values, starts), mean, np.fmax.reduceat(values, starts)
 
 
 def held(times: np.ndarray, values: np.ndarray, base: float, color: Color, name: str = "") -> Rectangles:
     """Bars from `base`: value k over the decision that ended at time k."""
-    kept = _telling(times, values)
-    times, values = times[kept], values[kept]
+    if len(times) > DENSE:
+        times, _, values, _ = _slivers(times, values)
     corners = times[:-1], np.full(len(times) - 1, base), times[1:], values[1:]
     return Rectangles(np.stack(corners, axis=1), color, name)
 
@@ -192,15 +194,28 @@ def event_marks(
 
 
 def series(run: Run, values: Any, color: Color, name: str) -> Lines:
-    points = np.stack([run.columns["time"], values], axis=1)
+    times = run.columns["time"]
     if not run.decides:  # a log's streams have their own rates, so a step without one is no gap
-        points, values = points[np.isfinite(values)], values[np.isfinite(values)]
-    kept = _telling(points[:, 0], values)
-    points, values = points[kept], values[kept]
-    segments = np.stack([points[:-1], points[1:]], axis=1)  # with a gap wherever the value is absent
+        times, values = times[np.isfinite(values)], values[np.isfinite(values)]
+    if len(times) <= DENSE:
+        return Lines(_joined(times, values), color, 1.8, name=name)
+    times, low, mean, high = _slivers(times, values)
+    ranges, line = (
+        np.transpose([(times, low), (times, high)], (2, 0, 1))[np.isfinite(mean)],
+        _joined(times, mean),
+    )
+    colors = np.repeat([faded(color, 0.25), color], [len(ranges), len(line)], axis=0)
+    return Lines(np.concatenate([ranges, line]), colors, 1.8, name=name)
+
+
+def _joined(times: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Segments, with a gap wherever the value is absent."""
+    points = np.stack([times, values], axis=1)
     alone = np.isfinite(values) & ~np.isfinite(np.r_[np.nan, values[:-1]])
-    segments = np.concatenate([segments, points[alone, None].repeat(2, axis=1)])
-    return Lines(segments[np.isfinite(segments).all(axis=(1, 2))], color, 1.8, name=name)
+    segments = np.concatenate(
+        [np.stack([points[:-1], points[1:]], axis=1), points[alone, None].repeat(2, axis=1)]
+    )
+    return segments[np.isfinite(segments).all(axis=(1, 2))]
 
 
 def round_ticks(low: float, high: float, least: int = 2) -> list[Tick]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from beliefscope.belief.cloud import MAX_MODES, Belief
+from beliefscope.belief.cloud import GRID, MAX_MODES, Belief
 from beliefscope.render.pane import ROW, Key, Label, Pane, labels, legend, percent, scale_bar, well
 from beliefscope.render.readings import Facts, Item, Point, pose_facts
 from beliefscope.render.scene import Box, Camera, Dots, Field, Layer, Lines, Mark, Polygon, arc, look_at
@@ -12,6 +12,9 @@ from beliefscope.render.style import Style, Theme, faded
 
 HEADINGS, CLOSE_HEADINGS, MAGNIFIED_HEADINGS = 120, 600, 30
 AREA_UNITS = {1e5: (1e6, "km²"), 0.1: (1, "m²"), 1e-5: (1e-4, "cm²"), 0: (1e-6, "mm²")}
+# A cloud's patch has no particles near its rim. Its glow fades there, or it would seem to end at a wall.
+_FADE = (np.minimum(np.arange(GRID), np.arange(GRID)[::-1]) / 7).clip(max=1) ** 2
+RIM = np.outer(_FADE, _FADE).astype(np.float32)
 COMPACT = 0.14  # of the pane at its usual zoom: a mode that spreads further has no one place
 
 
@@ -63,7 +66,8 @@ def belief_layers(
         *keys,
         Key("", theme.belief, "modes", f"{modes} or more" if modes == MAX_MODES else str(modes)),
     )
-    named = labels(body._replace(h=body.h - below), style, camera, [*tags, *others[1]])
+    robot = Box(*camera(*summary.modes[0].position), 0, 0).inset(-22, -22)
+    named = labels(body._replace(h=body.h - below), style, camera, [*tags, *others[1]], [robot])
     return (
         Layer(body, tuple(far), camera, "map"),
         Layer(body, tuple(named)),
@@ -97,7 +101,8 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
     for patch in belief.patches[::-1]:
         peak = patch["peak"]
         levels = summary.level50 / peak, summary.level90 / peak
-        place = patch["origin"], patch["axes"], patch["values"]
+        values = (patch["values"] * RIM).astype(np.float16) if summary.particles else patch["values"]
+        place = patch["origin"], patch["axes"], values
         marks.append(Field(*place, peak / highest, levels, theme.belief, theme.belief_bright, name="density"))
     return marks
 
@@ -156,8 +161,7 @@ def mode_marks(belief: Belief, theme: Theme, zoom: float, compact: float) -> tup
 
 
 def magnifier(belief: Belief, box: Box) -> Camera:
-    """A camera on the heaviest mode. Its zoom moves in steps, so that it
-    does not shiver."""
+    """A camera on the heaviest mode. Its zoom moves in steps, so that it does not shiver."""
     mode = belief.summary.modes[0]
     span = 1.5 ** np.ceil(np.log(max(0.03, 4.2 * mode.spread)) / np.log(1.5))
     return look_at(mode.position, min(box.w, box.h) / span, box)

@@ -20,6 +20,7 @@ from beliefscope.render.scene import (
     Polygon,
     Scene,
     Text,
+    text_last,
 )
 from beliefscope.render.style import Style, Theme, faded, mix
 
@@ -81,7 +82,7 @@ def _rows(every: Sequence[Option], box: Box, style: Style, room: int = 24) -> li
                 Lines([(left, y), (right, y)], theme.rule, 2),
                 Dots((x, y), theme.duck if option.chosen else theme.thing, min(6, 0.3 * pitch)),
             ]
-    return sorted(marks, key=lambda mark: isinstance(mark, Text))
+    return list(text_last(marks))
 
 
 def values_view(context: DecisionContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:
@@ -188,7 +189,7 @@ def policy_view(context: DecisionContext, box: Box, style: Style, aim: Aim | Non
         grids, area.grid(*((3, 1) if area.w > 2.2 * area.h else (1, 3)), 10), strict=True
     ):
         marks += _grid(cut, title, texts, colors, cell, style)
-    return Scene((frame.card,), (Layer(body, tuple(sorted(marks, key=lambda mark: isinstance(mark, Text)))),))
+    return Scene((frame.card,), (Layer(body, text_last(marks)),))
 
 
 def _action_shades(cut: Slice, theme: Theme) -> list[list[Color]]:

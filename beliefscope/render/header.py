@@ -66,7 +66,11 @@ def _parting(runs: Sequence[Run]) -> str:
 
 def run_line(runs: Sequence[Run], number: int, time: float, box: Box, style: Style) -> Layer:
     run = runs[number]
-    note = DOT.join([about(run), *own_settings(tuple(runs))[number]])
+    notes = [
+        [*about(each).split(DOT), *own] for each, own in zip(runs, own_settings(tuple(runs)), strict=True)
+    ]
+    telling = [part for part in notes[number] if not all(part in other for other in notes)]
+    note = DOT.join(notes[number]), DOT.join(telling or notes[number])
     readouts = _state(run, time, False)
     state = [f"{label}{':' * (n == 1)} {value}" for n, (label, value, _) in enumerate(readouts[::-1][:2])][
         : (box.w > 420) + (box.w > 880)
@@ -79,7 +83,9 @@ def run_line(runs: Sequence[Run], number: int, time: float, box: Box, style: Sty
 
 
 @lru_cache(maxsize=32)
-def _run_line(number: int, name: str, note: str, texts: tuple[str, ...], box: Box, style: Style) -> Layer:
+def _run_line(
+    number: int, name: str, note: tuple[str, str], texts: tuple[str, ...], box: Box, style: Style
+) -> Layer:
     theme, (x, y) = style.theme, (box.x + 38, box.centre[1])
     state = [Text((box.right - 6 - 124 * n, y), text, theme.ink, BODY, 1) for n, text in enumerate(texts)]
     room = min([box.right, *(text.at[0] - style.width(text.text, BODY) - 16 for text in state)]) - x
@@ -94,11 +100,10 @@ def _run_line(number: int, name: str, note: str, texts: tuple[str, ...], box: Bo
     return Layer(box, (*marks, *state))
 
 
-def _fitting(note: str, room: float, style: Style) -> str:
-    """Who acted is the longest part, so it is the first to go."""
-    parts = note.split(DOT)
-    tails = (DOT.join(parts[n:]) for n in range(len(parts)))
-    return next((tail for tail in tails if style.width(tail, SMALL) <= room), "")
+def _fitting(note: tuple[str, str], room: float, style: Style) -> str:
+    """The whole note if it fits, or else the part that tells this run from the others."""
+    whole, telling = note
+    return whole if style.width(whole, SMALL) <= room else style.shorten(telling, room, SMALL)
 
 
 @lru_cache(maxsize=8)

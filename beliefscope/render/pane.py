@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from beliefscope.render.scene import (
     Text,
     arc,
     rounded,
+    text_last,
 )
 from beliefscope.render.style import Style, Theme, faded, mix
 
@@ -142,8 +144,7 @@ def legend(box: Box, style: Style, keys: tuple[Key, ...]) -> Layer:
             Text((box.x + 30, y), key.label, theme.soft_ink, BODY),
             Text((box.right - 2, y), key.value, theme.ink, BODY, 1),
         ]
-    marks.sort(key=lambda mark: isinstance(mark, Text))  # the shapes then go in one draw call
-    return Layer(box, tuple(marks), name="legend")
+    return Layer(box, text_last(marks), name="legend")
 
 
 def fading(path: np.ndarray, color: Color, longest: int) -> Lines:
@@ -197,8 +198,8 @@ class Label(NamedTuple):
 def labels(
     box: Box, style: Style, camera: Camera, wanted: Iterable[Label], taken: Iterable[Box] = ()
 ) -> list[Mark]:
-    """Each label on a tag beside its point, on the side nearest the middle of the box that is free. One
-    that has no free side is left out."""
+    """Each label on a tag beside its point, on the free side, or else corner, nearest the middle of the
+    box. One that has no room is left out."""
     placed = [(camera(*label.at), label) for label in wanted]
     used = [
         *taken,
@@ -214,9 +215,9 @@ def labels(
             (x - w / 2, y - gap - h),
             (x - w / 2, y + gap),
         ]
-        for tag in sorted(
-            (Box(*corner, w, h) for corner in sides), key=lambda b: math.dist(b.centre, box.centre)
-        ):
+        corners = [(x + u, y + v) for u in (gap, -gap - w) for v in (0.7 * gap, -0.7 * gap - h)]
+        choices = ([Box(*corner, w, h) for corner in places] for places in (sides, corners))
+        for tag in chain(*(sorted(each, key=lambda b: math.dist(b.centre, box.centre)) for each in choices)):
             inside = box.x <= tag.x and tag.right <= box.right and box.y <= tag.y and tag.bottom <= box.bottom
             if inside and not any(tag.overlap(other) for other in used):
                 used.append(tag)

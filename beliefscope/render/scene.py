@@ -224,6 +224,11 @@ def over(card: Layer, backdrop: Iterable[Layer], layers: Iterable[Layer], moving
     return Scene((card,), (*backdrop, *layers)) if moving else Scene((card, *backdrop), tuple(layers))
 
 
+def text_last(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+    """So that nothing covers the text, and the shapes go in one draw call."""
+    return tuple(sorted(marks, key=lambda mark: isinstance(mark, Text)))
+
+
 def combine(scenes: Iterable[Scene]) -> Scene:
     scenes = list(scenes)
     return Scene(sum((scene.still for scene in scenes), ()), sum((scene.layers for scene in scenes), ()))

@@ -3,7 +3,7 @@
 from beliefscope.agents.supervision.records import Proposal, Ruling
 from beliefscope.episodes.contexts import DecisionContext
 from beliefscope.render.pane import BODY, pane, well
-from beliefscope.render.scene import Aim, Box, Color, Dots, Layer, Lines, Mark, Scene, Text
+from beliefscope.render.scene import Aim, Box, Color, Dots, Layer, Lines, Mark, Scene, Text, text_last
 from beliefscope.render.style import Style, mix
 
 MAX_ROWS = 10  # of actions, and of readings
@@ -24,9 +24,7 @@ def supervisor_view(context: DecisionContext, box: Box, style: Style, aim: Aim |
     marks = _verdict(ruling, rows[:3], size, style)
     marks += _scores(ruling, proposal, rows[4 : 3 + actions], size, style) if proposal else []
     marks += _readings(ruling, rows[4 + actions :], size, style)
-    return Scene(
-        (frame.card,), (Layer(frame.body, tuple(sorted(marks, key=lambda mark: isinstance(mark, Text)))),)
-    )
+    return Scene((frame.card,), (Layer(frame.body, text_last(marks)),))
 
 
 def _left(
@@ -124,7 +122,7 @@ def _readings(ruling: Ruling, rows: list[Box], size: float, style: Style) -> lis
     theme = style.theme
     marks: list[Mark] = [
         _left(rows[0], "reading", theme.soft_ink, size, style, 0.38),
-        Text((_track(rows[0]).centre[0], rows[0].centre[1]), "of its window", theme.soft_ink, size, 0.5),
+        Text((_track(rows[0]).centre[0], rows[0].centre[1]), "validity used", theme.soft_ink, size, 0.5),
         Text((rows[0].right - 1, rows[0].centre[1]), "age", theme.soft_ink, size, 1),
     ]
     for reading, row in zip(ruling.request.readings, rows[1:], strict=False):

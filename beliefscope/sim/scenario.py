@@ -166,6 +166,10 @@ def load_scenario(
     elif not path.exists():
         hint = "" if path.suffix else f" Nor is it a bundled scenario. {suggest(source, bundled_scenarios())}"
         raise InputError(f"{source}: no such file.{hint}")
+    if path.suffix.lower() in (".csv", ".tum", ".jsonl"):
+        raise InputError(
+            f"{source}: make a recording of it first, with: beliefscope import {source} -o run.mcap"
+        )
     data = override(_read_folder(path) if path.is_dir() else _inherit(path, ()), overrides)
     modules = {name: part("sim", name, "scenario") for name in WORLDS}
     # The reference formats do not name their world, so their sections do.

@@ -48,9 +48,8 @@ def _copy(pool: Pool, to: int, source: int) -> None:
 def _step(setup: Setup, pool: Pool, i: int, action: np.ndarray, key: int) -> tuple[float, int]:
     out = pool.outcomes[i]
     transition(setup.model, pool.robots[i], pool.movers[i], action, (setup.no_tape, key), setup.no_path, out)
-    return out["reward"][-1], OVER if out["events"] & names.TERMINAL else TIME_UP * (
-        out["events"] & names.TIMEOUT != 0
-    )
+    ended = OVER if out["events"] & names.TERMINAL else TIME_UP * (out["events"] & names.TIMEOUT != 0)
+    return out["reward"][-1], ended
 
 
 @kernel

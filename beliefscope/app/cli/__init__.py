@@ -68,11 +68,8 @@ def main() -> None:
 
 
 def _refuse_misspelt_command(arguments: list[str]) -> None:
-    if (
-        arguments
-        and not Path(arguments[0]).exists()
-        and (hint := suggest(arguments[0], COMMANDS)).endswith("?")
-    ):
+    hint = suggest(arguments[0], COMMANDS) if arguments else ""
+    if hint.endswith("?") and not Path(arguments[0]).exists():
         raise InputError(f"{arguments[0]}: no such command or file. {hint}")
 
 

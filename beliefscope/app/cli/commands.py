@@ -99,7 +99,8 @@ def export(
     start: Annotated[int | None, option(help="The decision at which a video starts.")] = None,
     end: Annotated[int | None, option(help="The decision at which it ends.")] = None,
     group: Annotated[
-        int | None, option(help="For a folder from fuzz, which group's bug; by default 1.")
+        int | None,
+        option(help="For a folder from fuzz, which group's bug; by default 1, or in a still, the map."),
     ] = None,
     theme: Theme = None,
     force: Force = False,
@@ -140,7 +141,7 @@ def export(
 
 def info(
     source: Annotated[
-        str | None, typer.Argument(help=SOURCE_HELP, metavar="[SOURCE]", show_default=False)
+        str | None, typer.Argument(help=SOURCE_HELP, metavar="SOURCE", show_default=False)
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -158,7 +159,7 @@ def import_(
         list[Path],
         typer.Argument(
             help="CSV or TUM files, a Duckietown.jl or pollard-jev log, or an MRCLAM folder.",
-            metavar="FILE...",
+            metavar="FILE",
             show_default=False,
         ),
     ],

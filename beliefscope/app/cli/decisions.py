@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import redirect_stdout
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -77,4 +78,5 @@ def _table(listed: dict[int, Any]) -> str:
         support, proposed = each.support, each.proposal and each.proposal.action
         scored = "" if support is None else f"{support:.3f}"
         rows.append([str(step), proposed or "", scored, each.disposition, each.executed, each.reason])
-    return columns(rows)
+    filled = [any(column[1:]) for column in zip(*rows, strict=True)]  # nothing is executed in a what-if
+    return columns([list(compress(row, filled)) for row in rows])

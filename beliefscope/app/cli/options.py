@@ -19,7 +19,7 @@ def option(*names: str, help: str, metavar: str | None = None) -> Any:
 
 
 Source = Annotated[str, typer.Argument(help=SOURCE_HELP, metavar="SOURCE", show_default=False)]
-SOURCES = typer.Argument(help=f"{SOURCE_HELP} Several are compared.", metavar="SOURCE...", show_default=False)
+SOURCES = typer.Argument(help=f"{SOURCE_HELP} Several are compared.", metavar="SOURCE", show_default=False)
 Output = Annotated[Path, option("--output", "-o", help="The file to write.")]
 Force = Annotated[bool, option("--force", help="Replace the file if it exists.")]
 Policy = Annotated[

@@ -1,6 +1,7 @@
 """What the commands print."""
 
 import json
+from collections import Counter
 from importlib.metadata import version
 from typing import Any
 
@@ -11,6 +12,7 @@ from beliefscope.errors import SetupError
 from beliefscope.sim.scenario import bundled_scenarios, load_scenario
 from beliefscope.worlds import WORLDS, part
 
+MAX_FINDINGS = 20
 SHARES = "success", "stop_compliance", "yielding", "braking", "vetoed"
 
 
@@ -55,8 +57,17 @@ def source(name: str, in_full: bool) -> dict[str, Any]:
 
 def show(facts: dict[str, Any], as_json: bool) -> None:
     if not as_json and facts.get("findings"):
-        facts = {**facts, "findings": dict(map(_finding, facts["findings"]))}
+        facts = {**facts, "findings": _findings(facts["findings"])}
     print(json.dumps(facts, indent=2) if as_json else _table(facts))
+
+
+def _findings(found: list[dict[str, Any]]) -> dict[str, str]:
+    """Of too many, those of the rarer kinds are listed, and the rest are counted."""
+    counts = Counter(each["kind"] for each in found)
+    listed = sorted(sorted(found, key=lambda each: counts[each["kind"]])[:MAX_FINDINGS], key=found.index)
+    totals = ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
+    rest = {"in all": f"{totals}. --json lists every one."} if len(found) > MAX_FINDINGS else {}
+    return dict(map(_finding, listed)) | rest
 
 
 def _finding(found: dict[str, Any]) -> tuple[str, str]:
@@ -112,7 +123,7 @@ def evaluation(result: Any) -> str:
     differences = {each["of"]: spread(each["mean"], each["interval"], "+") for each in result.differences}
     labels = [result.label(each) for each in result.results]
     rows = {
-        f"{result.name}, {len(result.seeds)} episodes": labels,
+        f"{result.name}, {len(result.seeds)} episode{'s' * (len(result.seeds) > 1)}": labels,
         "fed from": [each["policy_input"] for each in facts],
         "return (± 95%)": [spread(each["mean_return"], each["return_interval"]) for each in facts],
         **({"paired difference": [differences.get(label, "") for label in labels]} if differences else {}),
@@ -138,7 +149,12 @@ def evaluation(result: Any) -> str:
             for each in facts
         ],
     }
-    return columns([[name, *cells] for name, cells in rows.items()])
+    idle = any(
+        each.get("success") == 0 and "progress_m" in each and "timeout" in each["termination_counts"]
+        for each in facts
+    )
+    hint = "\n\nA timeout succeeds only with enough progress: see evaluation.success_min_progress_m." * idle
+    return columns([[name, *cells] for name, cells in rows.items()]) + hint
 
 
 def columns(rows: list[list[str]]) -> str:

@@ -30,7 +30,7 @@ def calibrate(
     sources: Annotated[
         list[str],
         typer.Argument(
-            help="A scenario, or recordings to score as they are.", metavar="SOURCE...", show_default=False
+            help="A scenario, or recordings to score as they are.", metavar="SOURCE", show_default=False
         ),
     ],
     episodes: Annotated[

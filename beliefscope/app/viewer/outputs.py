@@ -37,9 +37,8 @@ class Outputs:
 
     def collect(self) -> None:
         for job, tracks in list(self._waiting.items()):
-            if job.cancelled or all(
-                [track.collect() for track in tracks]
-            ):  # each, in case it left the window
+            whole = [track.collect() for track in tracks]  # each, in case it left the window
+            if job.cancelled or all(whole):
                 self._worker.submit(job)
                 del self._waiting[job]
         for job in [job for job in self.jobs if job.finished.is_set()]:

@@ -194,9 +194,8 @@ class Window(QMainWindow):
             self._hand = viewer.tracks.hand
             self.canvas.setFocus()
         names = [track.run.name for track in viewer.tracks.all]
-        more = f" and {len(names) - 1} more" * (len(names) > 1) + "*" * any(
-            t.precious for t in viewer.tracks.all
-        )
+        more = f" and {len(names) - 1} more" * (len(names) > 1)
+        more += "*" * any(track.precious for track in viewer.tracks.all)
         self.setWindowTitle(f"{names[0]}{more} – beliefscope" if names else "beliefscope")
         for action, command in self._commands:
             menus.refresh(action, command)

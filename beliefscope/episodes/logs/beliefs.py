@@ -54,8 +54,8 @@ def summarised(arrays: dict[str, np.ndarray]) -> WholeBelief:
     copies = np.unique(poses[0] + 1j * (poses[1] + np.pi * poses[2]), return_inverse=True)[1]
     count = effective_size(np.bincount(copies, weights))
     # The cloud's own size is the only scale that there is. With few particles, a stray one must not be a
-    # mode,
-    # and the usual smoothing would fit the regions so closely that a calibrated filter looked overconfident.
+    # mode, and the usual smoothing would fit the regions so closely that a calibrated filter looked
+    # overconfident.
     offsets = poses[:2] - np.einsum("ij,j", poses[:2], weights)[:, None]
     gap = np.sqrt(np.einsum("ij,ij,j", offsets, offsets, weights)) * np.clip(3 * count ** (-1 / 3), 0.1, 0.75)
     smoothing = np.clip(1.6 * count ** (-1 / 6), density.BANDWIDTH, 1)

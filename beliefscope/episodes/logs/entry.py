@@ -29,9 +29,8 @@ class Entry:
     belief: Any = None  # arrays by name, or a belief that is already summarised
     scalars: dict[str, float] = field(default_factory=dict)
     events: list[str] = field(default_factory=list)
-    passing: np.ndarray | None = (
-        None  # rows of time and pose since the last entry, which get no step of their own
-    )
+    # Rows of time and pose since the last entry, which get no step of their own.
+    passing: np.ndarray | None = None
 
     def merge(self, later: "Entry") -> None:
         """Take in more about the same moment."""

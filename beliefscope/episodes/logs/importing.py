@@ -64,9 +64,8 @@ def _read(paths: list[Path], options: dict[str, Any]) -> tuple[Header, Iterator[
     if paths[0].is_dir():
         _check("an MRCLAM folder", paths, options)
         changes = {"seed": options.get("seed"), "filter.particles": options.get("particles")}
-        changes = {key: value for key, value in changes.items() if value is not None} | options.get(
-            "overrides", {}
-        )
+        changes = {key: value for key, value in changes.items() if value is not None}
+        changes |= options.get("overrides", {})
         header, entries, count = mrclam.read_mrclam(paths[0], options.get("robot"), changes)
         return header, records(entries), count
     if pollard.is_jsonl(paths[0]):

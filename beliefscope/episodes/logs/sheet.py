@@ -18,6 +18,7 @@ SEARCHED = 60  # lines, for the header
 CHUNK = 50_000  # rows
 ABSENT = {"", "na", "n/a", "#n/a", "none", "null", "nothing", "missing"}
 COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #DIV/0!
+NOT_UTF8 = "is not UTF-8 text. If it is a spreadsheet, save it as CSV in UTF-8."
 SEPARATORS = ",", ";", "\t", "|", " "
 
 
@@ -55,11 +56,13 @@ class Sheet:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from None
         if "\0" in head[0]:
-            raise InputError(f"{path}: is not UTF-8 text. If it is a spreadsheet, save it as CSV in UTF-8.")
+            raise InputError(f"{path}: {NOT_UTF8}")
         for (number, line), separator in itertools.product(enumerate(head), SEPARATORS):
             line = re.sub(r"\s+(?=[\[(])", "", line.lstrip("#%"))  # a unit stays with its name
             names = [name.strip() for name in next(_split(iter([line]), separator), [])]
             if is_header(names):
+                if "\ufffd" in line:  # what a letter in another encoding was read as
+                    raise InputError(f"{path}: {NOT_UTF8}")
                 return cls(path, names, separator, number + 1)
         for number, line in enumerate(head):
             if len(cells := line.split()) == len(bare) > 0 and all(
@@ -116,9 +119,8 @@ class Sheet:
             source, line = _split(itertools.islice(stream, self.skipped, None), self.separator), self.skipped
             try:
                 for line, row in enumerate(source, self.skipped + 1):
-                    if (
-                        len(row) != width or not row[0] or row[0][0] in "#% " or row[0] == self.names[0]
-                    ):  # rare
+                    # A quick test, which an ordinary row passes.
+                    if len(row) != width or not row[0] or row[0][0] in "#% " or row[0] == self.names[0]:
                         if (
                             not "".join(row).strip()
                             or COMMENT.match(row[0])

@@ -122,9 +122,8 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
         columns["heading"] = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
     time = columns["time"]
     poses = np.transpose([columns[role] for role in ("x", "y", "heading") if role in columns])
-    if (
-        cloud and len(np.unique(time)) == len(time) > 1
-    ):  # one row for each time: a `w` here is a turn rate, say
+    # With one row for each time it is a trajectory, whose `w` is a turn rate, say.
+    if cloud and len(np.unique(time)) == len(time) > 1:
         cloud, others = False, others + [places[role] for role in ("weight", "log_weight") if role in places]
     if cloud:
         return Table(path.name, time, poses, _weights(time, columns), {})
@@ -154,6 +153,8 @@ def _scale(path: Path, role: str, name: str, given: str | None, values: np.ndarr
     if unit is not None and unit not in units:
         fix = {"time": " Pass --time-unit.", "heading": " Pass --angles."}.get(role, "") * (not given)
         raise InputError(f"{path}: column {name!r}: unknown unit {unit!r}. {suggest(unit, units)}{fix}")
+    if (own := _unit(role, name)[1]) in units and unit and units[own or ""] != units[unit]:
+        raise InputError(f"{path}: column {name!r} says that it is in {own}, but the option says {unit}.")
     if unit is None and role == "time" and largest > 1e11:
         raise InputError(
             f"{path}: column {name!r}: {largest:.0f} is too large for seconds. Pass --time-unit ms, us or ns."

@@ -124,16 +124,10 @@ def _keys(context: LatentContext, theme: Theme) -> tuple[Key, ...]:
     crossing = sum(duck.active for duck in ducks)
     if len(ducks) > 1:
         doing = f"{crossing} of {len(ducks)} crossing"
+    elif ducks:
+        doing = "crossing" if crossing else "waiting" if ducks[0].shown else "yet to appear"
     else:
-        doing = (
-            "none"
-            if not ducks
-            else "crossing"
-            if crossing
-            else "waiting"
-            if ducks[0].shown
-            else "yet to appear"
-        )
+        doing = "none"
     return (
         Key("outline", theme.truth, "robot speed", f"{truth.speed:.2f} m/s"),
         Key("", theme.truth, "lane offset, heading", f"{signed(raw.d, 3)} m, {signed(raw.phi, 2)} rad"),

@@ -81,13 +81,9 @@ def truth_view(context: LatentContext, box: Box, style: Style, aim: Aim | None =
 
 
 def _reach(radius: int, size: int) -> str:
-    return (
-        "none"
-        if radius < 0
-        else "the whole board"
-        if radius >= 2 * size
-        else f"within {_count(radius, 'cell')}"
-    )
+    if radius < 0:
+        return "none"
+    return "the whole board" if radius >= 2 * size else f"within {_count(radius, 'cell')}"
 
 
 def observation_view(context: ObservationContext, box: Box, style: Style, aim: Aim | None = None) -> Scene:

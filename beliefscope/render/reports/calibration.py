@@ -90,6 +90,5 @@ def _error(result: "Calibration", style: Style) -> tuple[Chart, float]:
     line = Lines(np.stack([times, middle], axis=1)[np.isfinite(middle)], theme.truth, 2, name="error")
     keys = [Key("line", theme.truth, "median"), Key("block", pale, "10% to 90% of episodes")] * several
     marks = [*band(times, low, high, pale) * several, line]
-    return Chart(
-        f"Position error ({result.unit})", keys, (0, top), round_ticks(0, top, 3), marks, ()
-    ), duration
+    chart = Chart(f"Position error ({result.unit})", keys, (0, top), round_ticks(0, top, 3), marks, ())
+    return chart, duration

@@ -7,7 +7,7 @@ import numpy as np
 from beliefscope.fuzzing.records import Bug, Survey
 from beliefscope.render.pane import BODY, SMALL, Key, pane, swatch
 from beliefscope.render.reports import titled_page
-from beliefscope.render.scene import Box, Color, Dots, Layer, Mark, Scene, Text, fit
+from beliefscope.render.scene import Box, Color, Dots, Layer, Mark, Scene, Text, fit, text_last
 from beliefscope.render.style import Style, Theme, faded
 from beliefscope.worlds import part
 
@@ -69,12 +69,9 @@ def survey_scene(survey: Survey, style: Style) -> Scene:
                 (row[0], row[1] + 22), style.shorten(count, right.body.w - 48, SMALL), theme.soft_ink, SMALL
             ),
         ]
-    if more := f"and {len(survey.sizes) - len(listed)} more" * (
-        len(survey.sizes) > len(listed)
-    ) or "None found" * (not survey.bugs):
-        marks.append(
-            Text((right.body.x + 4, right.body.y + ROW * len(listed) + 12), more, theme.soft_ink, BODY)
-        )
+    if (left_out := len(survey.sizes) - len(listed)) or not survey.bugs:
+        at = right.body.x + 4, right.body.y + ROW * len(listed) + 12
+        marks.append(Text(at, f"and {left_out} more" if left_out else "None found", theme.soft_ink, BODY))
     x, y = area.x, area.bottom + 20
     for key in (
         Key("dot", theme.soft_ink, "a state"),
@@ -84,7 +81,13 @@ def survey_scene(survey: Survey, style: Style) -> Scene:
         marks += [*swatch(key.swatch, key.color, x, y), Text((x + 24, y), key.label, theme.soft_ink, SMALL)]
         x += 48 + style.width(key.label, SMALL)
     ground = world.beneath_search(pool.scenario, area, camera, style)
-    marks.sort(key=lambda mark: isinstance(mark, Text))
     return Scene(
-        (heading, left.card, right.card, *ground, Layer(area, tuple(dots), camera), Layer(page, tuple(marks)))
+        (
+            heading,
+            left.card,
+            right.card,
+            *ground,
+            Layer(area, tuple(dots), camera),
+            Layer(page, text_last(marks)),
+        )
     )

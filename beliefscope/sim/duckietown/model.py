@@ -214,15 +214,7 @@ def _lane(points: np.ndarray, settings: scenario.Settings) -> tuple[Any, ...]:
 
 def _thing(thing: Thing) -> tuple[Any, ...]:
     x0, x1, z0, z1, height = thing.extents
-    label = (
-        DUCK
-        if thing.is_duck
-        else STOP_SIGN
-        if thing.kind == "sign_stop"
-        else OTHER_SIGN
-        if thing.is_sign
-        else -1
-    )
+    label = {"duckie": DUCK, "sign_stop": STOP_SIGN}.get(thing.kind, OTHER_SIGN if thing.is_sign else -1)
     pose = thing.x, thing.z, math.cos(thing.heading), -math.sin(thing.heading)
     box = (x0 + x1) / 2, (z0 + z1) / 2, (x1 - x0) / 2, (z1 - z0) / 2, np.hypot(*thing.outline.T).max()
     return *pose, *box, 0.25 + max(x1, z1, height) / 2, label, thing.solid, thing.opaque

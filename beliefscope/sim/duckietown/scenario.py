@@ -162,9 +162,8 @@ class Sensors(Section):
 
 
 class Kidnap(Section):
-    decision: Annotated[int, Field(ge=1, le=generic.MAX_DECISIONS)] | None = (
-        None  # the robot is moved as it begins
-    )
+    # The robot is moved as it begins.
+    decision: Annotated[int, Field(ge=1, le=generic.MAX_DECISIONS)] | None = None
     min_distance: Amount = 0.6  # m
 
 

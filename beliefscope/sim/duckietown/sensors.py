@@ -97,9 +97,8 @@ def _log_gauss(error: float, noise: float) -> float:
 def _detector(rules: Record) -> tuple[float, float]:
     """The density of false alarms, and that of a perfect detection divided by the chance of a miss."""
     clutter = rules["false_alarms"] / (len(DETECTABLE) * rules["max_range"] * 2 * rules["half_view"])
-    return clutter, (1 - rules["miss"]) / rules["miss"] / (
-        2 * math.pi * rules["range_noise"] * rules["bearing_noise"]
-    )
+    peak = (1 - rules["miss"]) / rules["miss"] / (2 * math.pi * rules["range_noise"] * rules["bearing_noise"])
+    return clutter, peak
 
 
 def expected_fit(rules: Record, seen: np.ndarray) -> tuple[float, float, float]:

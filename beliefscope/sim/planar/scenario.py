@@ -41,9 +41,8 @@ class Sensors(Section):
     range_noise: Noise = 0.1  # m
     range_noise_per_m: Noise = 0.0
     bearing_noise: Noise = 0.05  # rad
-    tails: Annotated[float, Field(ge=1, le=1e3)] | None = (
-        None  # Student's degrees of freedom; None for Gaussian
-    )
+    # Student's degrees of freedom; None for Gaussian.
+    tails: Annotated[float, Field(ge=1, le=1e3)] | None = None
     miss: Chance = 0.1
     modelled: bool = True  # False in a user's log, where none of the above is known
 

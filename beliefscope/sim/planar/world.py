@@ -64,9 +64,8 @@ class World:
                 if isinstance(action, str)
                 else np.asarray_chkfinite(action, float)
             )
-            return float(np.clip(speed, 0, self._top[0])), float(
-                np.clip(turn_rate, -self._top[1], self._top[1])
-            )
+            top_speed, top_turn = self._top.tolist()
+            return float(np.clip(speed, 0, top_speed)), float(np.clip(turn_rate, -top_turn, top_turn))
         except (TypeError, ValueError, KeyError):
             raise InputError(
                 f"{action!r} is not an action. Give a name, its number, or finite (speed, turn rate)."
