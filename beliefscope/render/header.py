@@ -70,7 +70,9 @@ def run_line(runs: Sequence[Run], number: int, time: float, box: Box, style: Sty
         [*about(each).split(DOT), *own] for each, own in zip(runs, own_settings(tuple(runs)), strict=True)
     ]
     telling = [part for part in notes[number] if not all(part in other for other in notes)]
-    note = DOT.join(notes[number]), DOT.join(telling or notes[number])
+    # Where room is short, what tells this run from the others stays longest.
+    kept = telling or notes[number]
+    note = DOT.join(notes[number]), *(DOT.join(kept[:count]) for count in range(len(kept), 0, -1))
     readouts = _state(run, time, False)
     state = [f"{label}{':' * (n == 1)} {value}" for n, (label, value, _) in enumerate(readouts[::-1][:2])][
         : (box.w > 420) + (box.w > 880)
@@ -84,7 +86,7 @@ def run_line(runs: Sequence[Run], number: int, time: float, box: Box, style: Sty
 
 @lru_cache(maxsize=32)
 def _run_line(
-    number: int, name: str, note: tuple[str, str], texts: tuple[str, ...], box: Box, style: Style
+    number: int, name: str, note: tuple[str, ...], texts: tuple[str, ...], box: Box, style: Style
 ) -> Layer:
     theme, (x, y) = style.theme, (box.x + 38, box.centre[1])
     state = [Text((box.right - 6 - 124 * n, y), text, theme.ink, BODY, 1) for n, text in enumerate(texts)]
@@ -100,10 +102,8 @@ def _run_line(
     return Layer(box, (*marks, *state))
 
 
-def _fitting(note: tuple[str, str], room: float, style: Style) -> str:
-    """The whole note if it fits, or else the part that tells this run from the others."""
-    whole, telling = note
-    return whole if style.width(whole, SMALL) <= room else style.shorten(telling, room, SMALL)
+def _fitting(choices: tuple[str, ...], room: float, style: Style) -> str:
+    return next((text for text in choices if style.width(text, SMALL) <= room), "")
 
 
 @lru_cache(maxsize=8)
