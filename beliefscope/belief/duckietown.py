@@ -284,7 +284,7 @@ def _tally(
         kinds[i] = 8 * int(np.rint(along / DUCK_STEP)) + 4 * own["active"] + 2 * own["shown"] + own["armed"]
         crossing += weights[i] * own["active"]
         lead += mode_weights[i] if own["active"] else -mode_weights[i]
-    first, last = kinds.min() >> 3, kinds.max() >> 3
+    first, last = int(kinds.min() >> 3), int(kinds.max() >> 3)
     mass, votes = np.zeros(last + 1 - first), np.zeros(8 * (last + 1 - first))
     for i in range(len(duck)):
         mass[(kinds[i] >> 3) - first] += weights[i] * (kinds[i] >> 1 & 1)

@@ -122,7 +122,7 @@ def _truck() -> Parts:
 def _bus() -> Parts:
     yield block((-0.99, 0.99), (0.12, 1), (-0.96, 0.96), AMBER)
     yield block((-1, 1), (0.52, 0.86), (-0.8, 0.8), GLASS)
-    for x in np.linspace(-0.8, 0.8, 6):
+    for x in np.linspace(-0.8, 0.8, 6).tolist():
         yield block((x - 0.12, x + 0.12), (0.55, 0.86), (-0.97, 0.97), GLASS)
     for x in (-0.6, 0.6):
         yield from _wheels(x, (0.09, 0.165), 0.7)

@@ -81,7 +81,8 @@ class World(Shared):
         """The start of an episode with agents and obstacles on these cells."""
         count, size = len(self.names), self.settings.env.size
         agents, obstacles = np.zeros((1, count), AGENT), np.array(obstacles, np.int32).reshape(1, -1, 2)
-        agents["x"], agents["y"], agents["stamina"] = *np.transpose(cells), self._stamina
+        agents["x"], agents["y"] = np.transpose(cells)
+        agents["stamina"] = self._stamina
         obstacle_at = np.full((1, size, size), -1, np.int32)
         obstacle_at[0, obstacles[0, :, 1], obstacles[0, :, 0]] = np.arange(obstacles.shape[1])
         bodies = States(np.zeros(1, CLOCK), agents, np.ascontiguousarray(obstacles), obstacle_at)
