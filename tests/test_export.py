@@ -20,7 +20,11 @@ SIZE = (960, 540)
 def decode(path):
     with av.open(str(path)) as file:
         stream = file.streams.video[0]
-        facts = stream.codec_context.name, stream.codec_context.pix_fmt, (stream.width, stream.height)
+        facts = (
+            stream.codec_context.name,
+            stream.codec_context.pix_fmt,
+            (stream.codec_context.width, stream.codec_context.height),
+        )
         return facts, [(picture.time, picture.to_ndarray(format="rgb24")) for picture in file.decode(stream)]
 
 

@@ -45,10 +45,10 @@ def write_video(path: Path, kind: str, size: tuple[int, int], fps: float, frames
     layout = {"movflags": "+faststart"} if kind == "mp4" else {}
     with av.open(f"file:{path}", "w", kind, layout) as file, ThreadPoolExecutor(1) as encoder:
         stream: Any = file.add_stream(codec, Fraction(fps).limit_denominator(1001), options=options)
-        stream.width, stream.height, stream.pix_fmt, stream.thread_type = *size, "yuv420p", "FRAME"
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt, context.thread_type = *size, "yuv420p", "FRAME"
         # BT.709, and labelled so: players assume it for HD whatever was used.
-        tags = stream.codec_context
-        tags.colorspace = tags.color_primaries = tags.color_trc = tags.color_range = 1
+        context.colorspace = context.color_primaries = context.color_trc = context.color_range = 1
         file.start_encoding()
 
         picture = _Picture(size)
@@ -119,7 +119,8 @@ def write_gif(
     starts = [0, *ends]
     with av.open(f"file:{path}", "w", "gif", {"final_delay": str(starts[-1] - starts[-2])}) as file:
         stream: Any = file.add_stream("gif", 1 / GIF_TICK)
-        stream.width, stream.height, stream.pix_fmt = *size, "pal8"
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt = *size, "pal8"
 
         def drain() -> None:
             while True:
