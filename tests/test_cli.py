@@ -9,7 +9,6 @@ import pytest
 import beliefscope
 
 
-# -P: like the installed command, not searching the folder.
 def test_run_info_and_export_with_a_policy_of_ones_own(cli, tmp_path):
     (tmp_path / "mine.py").write_text(
         "def act(percept):\n    print('thinking')\n    return (0.2, -percept.raw.d)"

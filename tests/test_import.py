@@ -8,6 +8,8 @@ import sys
 import numpy as np
 import pytest
 from helpers import THEIRS, needs_their_files
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from test_views import STYLE, assert_scene_legible
 
 import beliefscope
@@ -90,6 +92,27 @@ def test_an_error_names_its_place_and_leaves_no_file(imported, tmp_path, text, o
     with pytest.raises(InputError, match=message):
         imported(text, **options)
     assert not list(tmp_path.glob("a.*"))
+
+
+@settings(max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(CLEAN)), st.sampled_from([*',;"\n\r\0 .-e#', "nan", "inf", "1e400", "w", ""])
+        ),
+        max_size=4,
+    )
+)
+def test_a_damaged_table_is_read_or_refused(imported, edits):
+    text = CLEAN
+    for place, piece in edits:
+        text = text[:place] + piece + text[place + 1 :]
+    try:
+        run = imported(text)
+    except InputError as error:
+        assert "file 0" in str(error)
+    else:
+        assert 1 <= len(run) <= 4 and frame(run, run.duration, STYLE).layers
 
 
 def test_particles_in_long_form_meet_a_truth_on_another_clock(imported):

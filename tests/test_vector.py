@@ -1,8 +1,5 @@
 """SVG and PDF, drawn by another program and compared with our own pixels."""
 
-import os
-import subprocess
-import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -55,16 +52,9 @@ def test_text_stays_text(short, tmp_path):
         assert name in document[0].get_textpage().get_text_bounded()
 
 
-def test_it_needs_neither_a_display_nor_opengl(short, tmp_path):
-    env = {
-        **{k: v for k, v in os.environ.items() if k != "DISPLAY"},
-        **dict.fromkeys(("__EGL_VENDOR_LIBRARY_FILENAMES", "GLCONTEXT_LINUX_LIBGL"), "/nonexistent"),
-    }
-    command = [sys.executable, "-m", "beliefscope", "export", short.path, "-o"]
-    codes = [
-        subprocess.run([*command, tmp_path / f"a.{kind}"], env=env).returncode
-        for kind in ("svg", "pdf", "png")
-    ]
+def test_it_needs_neither_a_display_nor_opengl(cli, short):
+    env = dict.fromkeys(("__EGL_VENDOR_LIBRARY_FILENAMES", "GLCONTEXT_LINUX_LIBGL"), "/nonexistent")
+    codes = [cli(f"export {short.path} -o a.{kind}", **env).returncode for kind in ("svg", "pdf", "png")]
     assert codes == [0, 0, 1]
 
 

@@ -129,9 +129,8 @@ class User:
             elif isinstance(dialog, QFileDialog):
                 name = dialog.findChild(QLineEdit, "fileNameEdit")
                 path = Path(waiting.pop(0)).absolute()
-                dialog.setDirectory(
-                    str(path.parent)
-                )  # or a file of that name in the old folder would join it
+                # Or a file of that name in the old folder would join it.
+                dialog.setDirectory(str(path.parent))
                 name.setText(path.name)  # typing would bring up its completer
                 QTest.keyClick(name, Key.Key_Return)
             if waiting:
