@@ -73,7 +73,7 @@ class _Cache(NullCache):
         return CompileResult._rebuild(context, *parts)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # it holds addresses in this process
+        if result.library.has_dynamic_globals:  # their addresses would be wrong at the next start
             return
         try:
             CACHE_FOLDER.mkdir(parents=True, exist_ok=True)

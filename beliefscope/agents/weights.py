@@ -28,13 +28,14 @@ class Weights:
 
     def save(self, path: Path) -> None:
         """A table is a plain .npy, as DuckieMDP's are."""
-        stream = io.BytesIO()  # NumPy's own writes do not say why they fail
         if self.kind == "table":
+            stream = io.BytesIO()  # np.save's own writes do not say why they fail
             np.save(stream, self.arrays["values"])
+            path.write_bytes(stream.getbuffer())
         else:
             members: Any = {"format": FORMAT, "kind": self.kind, **self.arrays}
-            np.savez(stream, **members)
-        path.write_bytes(stream.getbuffer())
+            with path.open("wb") as file:
+                np.savez(file, **members)
 
 
 def is_weights(name: object) -> bool:

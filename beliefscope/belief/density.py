@@ -167,7 +167,7 @@ def _fill(
     axes = np.array([(math.cos(angle), math.sin(angle)), (-math.sin(angle), math.cos(angle))])
     # From here on, lengths are in standard deviations along those axes.
     low, high = np.reshape(_extent(poses, weights, x, y, axes / spread[:, None]), (2, 2))
-    margin = 0.12 * (high - low) + 2 * (bandwidth - BANDWIDTH)
+    margin = 0.12 * (high - low) + 2 * (bandwidth - BANDWIDTH)  # wider smoothing reaches further out
     low, high = low - margin, high + margin
     step = (high - low) / (GRID - 1)
     patch["origin"], patch["axes"] = (x, y) + (low * spread) @ axes, axes * (step * spread)[:, None]

@@ -140,6 +140,8 @@ def _lucks(case: Case) -> list[int]:
 
 def _knowable(case: Case, witness: Witness) -> bool:
     """Whether a witness that needs no truth still wins when the hidden state is drawn from the belief."""
+    if witness.fed == "truth" and not case.own.failure:  # only taken once the search has found nothing
+        return False
     arena, blind = case.arena, _search(case) if witness.fed == "truth" else witness
     if blind is None:
         return False
@@ -169,8 +171,8 @@ def _confirm(case: Case, pairs: Iterable[tuple[Result, Result]]) -> tuple[int, i
     wins, losses, gains, level = 0, 0, [], LEVEL / case.plan.pool
     for n, (own, other) in enumerate(pairs):
         if case.own.failure:
-            wins = wins + (bool(own.failure) and _beats(case, other, own))
-            losses = losses + bool(other.failure and not own.failure)
+            wins += bool(own.failure) and _beats(case, other, own)
+            losses += bool(other.failure and not own.failure)
         elif other.failure and not own.failure:  # no return makes up for that
             return wins, losses + 1, False
         else:

@@ -146,8 +146,8 @@ def _train(
             for team in range(len(joints)):
                 joint, reward = 0, 0.0
                 for k in range(count):
-                    joint = joint + (teams[k] == team) * strides[k] * actions[k]
-                    reward = reward + (teams[k] == team) * rewards[k]
+                    joint += (teams[k] == team) * strides[k] * actions[k]
+                    reward += (teams[k] == team) * rewards[k]
                 following = (
                     0.0
                     if clock["ending"] & TERMINATED

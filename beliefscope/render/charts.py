@@ -200,10 +200,8 @@ def series(run: Run, values: Any, color: Color, name: str) -> Lines:
     if len(times) <= DENSE:
         return Lines(_joined(times, values), color, 1.8, name=name)
     times, low, mean, high = _slivers(times, values)
-    ranges, line = (
-        np.transpose([(times, low), (times, high)], (2, 0, 1))[np.isfinite(mean)],
-        _joined(times, mean),
-    )
+    ranges = np.transpose([(times, low), (times, high)], (2, 0, 1))[np.isfinite(mean)]
+    line = _joined(times, mean)
     colors = np.repeat([faded(color, 0.25), color], [len(ranges), len(line)], axis=0)
     return Lines(np.concatenate([ranges, line]), colors, 1.8, name=name)
 

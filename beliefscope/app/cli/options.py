@@ -91,8 +91,9 @@ def simulating(*names: str) -> Callable[[Callable[..., None]], Callable[..., Non
     user sets arrive in its `**options`."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        *own, _ = signature(command).parameters.values()
-        added = names or [name for name in SIMULATION if name not in signature(command).parameters]
+        declared = signature(command).parameters
+        *own, _ = declared.values()
+        added = names or [name for name in SIMULATION if name not in declared]
         unset = {name: False if name == "supervise" else None for name in added}
 
         @wraps(command)

@@ -62,8 +62,8 @@ def read_log(
     read = sheet.read(needed, [k for k in places.values() if k not in needed + texts], texts)
     for k in needed:
         sheet.check(read, k, MAX_SEED if k == places.get("seed") else LARGEST)
-    for name in [name for name in ("step_count", "duck_x", "duck_z") if name in places]:
-        if places[name] in read:
+    for name in "step_count", "duck_x", "duck_z":
+        if places.get(name) in read:
             sheet.check(read, places[name], LARGEST, gaps=name != "step_count")
     columns = _episode(
         sheet.path,

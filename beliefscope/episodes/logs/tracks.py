@@ -147,13 +147,14 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
 
 def _scale(path: Path, role: str, name: str, given: str | None, values: np.ndarray) -> float:
     """What turns a column into seconds, metres or radians."""
-    unit = given or _unit(role, name)[1]
+    own = _unit(role, name)[1]
+    unit = given or own
     units = UNITS[role]
     largest = np.nan_to_num(abs(values), posinf=0).max()
     if unit is not None and unit not in units:
         fix = {"time": " Pass --time-unit.", "heading": " Pass --angles."}.get(role, "") * (not given)
         raise InputError(f"{path}: column {name!r}: unknown unit {unit!r}. {suggest(unit, units)}{fix}")
-    if (own := _unit(role, name)[1]) in units and unit and units[own or ""] != units[unit]:
+    if given and own and own in units and units[own] != units[given]:
         raise InputError(f"{path}: column {name!r} says that it is in {own}, but the option says {unit}.")
     if unit is None and role == "time" and largest > 1e11:
         raise InputError(
