@@ -11,6 +11,7 @@ import pickle
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -21,6 +22,7 @@ import platformdirs
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 
 from beliefscope.errors import InputError
@@ -70,7 +72,9 @@ class _Cache(NullCache):
             return None
         # Compiled code needs only the runtime. Loading the compiler too would add a third of a second.
         rtsys.initialize(context)
-        return CompileResult._rebuild(context, *parts)
+        # LLVM calls back into Python for the code, and crashes if Ctrl-C lands there. Other threads get none.
+        with ThreadPoolExecutor(1) as sheltered:
+            return sheltered.submit(CompileResult._rebuild, context, *parts).result()
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # their addresses would be wrong at the next start
@@ -85,9 +89,21 @@ class _Cache(NullCache):
             )
 
 
+class _Entry(CPUDispatcher):
+    def __call__(self, *arguments: Any) -> Any:
+        """Numba runs Python code to return arrays in a tuple, and reports Ctrl-C there as a SystemError."""
+        try:
+            return CPUDispatcher.__call__(self, *arguments)
+        except SystemError as error:
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
+
+
 def _cached(function: Kernel, **options: Any) -> Kernel:
     dispatcher = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)(function)
-    dispatcher._cache = _Cache(function)
+    dispatcher.__class__, dispatcher._cache = _Entry, _Cache(function)
     return cast(Kernel, dispatcher)
 
 

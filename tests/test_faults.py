@@ -7,12 +7,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import av
+import numba
+import numpy as np
 import psutil
 import pytest
 from helpers import COMMAND, SAMPLES, headless
 
 import beliefscope
-from beliefscope import SetupError
+from beliefscope import SetupError, jit
 from beliefscope.render import video
 
 resource = pytest.importorskip("resource", reason="these faults are made with POSIX signals and limits")
@@ -73,8 +75,70 @@ def test_ctrl_c_leaves_no_worker(stopped, busy):
     def under_way(process):
         return any(child.cpu_times().user > busy for child in process.children())
 
-    status, noisy = stopped("evaluate stop-and-duck --episodes 5000 --steps 30", under_way, signal.SIGINT)
-    assert status == 130 and not (noisy and busy > 1)  # a worker that is still loading prints where it was
+    line = "evaluate stop-and-duck --episodes 5000 --steps 30"
+    assert stopped(line, under_way, signal.SIGINT) == (130, False)
+
+
+AWKWARD = """
+import signal, time
+
+def interrupt(*_):
+    signal.raise_signal(signal.SIGTERM)
+
+def disguise():
+    try:
+        interrupt()
+    except KeyboardInterrupt:
+        raise RuntimeError("a library's own")
+
+def swallow():
+    try:
+        interrupt()
+    except KeyboardInterrupt:
+        pass
+
+class Litter:
+    __del__ = interrupt
+
+def act(percept):
+    if percept.step == 3:
+        {acting}
+    time.sleep(0.01)
+    return 0
+
+{loading}
+"""
+
+
+@pytest.mark.parametrize(
+    ("loading", "acting"),
+    [("", "Litter()"), ("", "disguise()"), ("swallow()", "pass"), ("interrupt()\nwhile True: pass", "pass")],
+    ids=["in a finaliser", "disguised", "swallowed by an import", "in an endless import"],
+)
+def test_an_interrupt_stops_a_command_wherever_it_lands(cli, tmp_path, loading, acting):
+    (tmp_path / "awkward.py").write_text(AWKWARD.format(loading=loading, acting=acting))
+    (tmp_path / "a.mcap").write_text("precious")
+    result = cli("run predator-prey --policy awkward:act -o a.mcap --force")
+    assert result.returncode == 130 and "Traceback" not in result.stderr and "Error" not in result.stderr
+    assert [path.read_bytes() for path in tmp_path.glob("a.mcap*")] == [b"precious"]
+
+
+def test_an_interrupt_during_a_kernel_comes_out_as_one(tmp_path, monkeypatch):
+    """The signal is sent from within, so Python first sees it as the arrays are handed back."""
+    monkeypatch.setattr(jit, "CACHE_FOLDER", tmp_path)
+    send = numba.types.ExternalFunction("PyErr_SetInterruptEx", numba.intc(numba.intc))
+
+    @jit.entry
+    def pair(number):
+        send(number)
+        return np.zeros(1), np.ones(1)
+
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            pair(np.intc(signal.SIGUSR1))
+    finally:
+        signal.signal(signal.SIGUSR1, before)
 
 
 @pytest.mark.parametrize(

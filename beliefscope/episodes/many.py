@@ -1,8 +1,12 @@
 """Running many episodes on every core, or on a cluster."""
 
+import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from multiprocessing import resource_tracker
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -50,8 +54,27 @@ def _locally(job: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Res
         yield job(item)
         started = started or time.perf_counter()  # the first may have compiled
         if done > 1 and (time.perf_counter() - started) / (done - 1) * (len(items) - done) > WORTH_SHARING:
-            yield from joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(job), items[done:]))
+            with _deaf_children():
+                results = joblib.Parallel(-1, return_as="generator")(map(joblib.delayed(job), items[done:]))
+            yield from results
             return
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """A terminal sends Ctrl-C to workers too, and each would print a traceback. Their parent stops them."""
+    if sys.platform == "win32":  # which has no signal masks
+        yield
+        return
+    from joblib.externals.loky.backend import resource_tracker as joblibs_tracker
+
+    for tracker in (resource_tracker, joblibs_tracker):
+        tracker.ensure_running()  # starting one clears the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _remotely(job: Callable[[Any], Result], items: Sequence[Any], address: str) -> Iterator[Result]:

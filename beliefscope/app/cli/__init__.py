@@ -4,7 +4,6 @@ import atexit
 import gc
 import logging
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import typer
 
 from beliefscope.app.cli import commands, decisions, studies
+from beliefscope.app.cli.interrupts import interruptible
 from beliefscope.errors import InputError, SetupError, os_message, suggest
 
 COMMANDS: dict[str, Any] = {
@@ -45,7 +45,6 @@ def main() -> None:
     # Idle filter threads would otherwise spin, and starve the encoder and the rasteriser.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are cleared away
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr] # on Windows, a pipe is not UTF-8
     logging.basicConfig(format="%(message)s")
     arguments = ["--help"] if sys.argv[1:] == ["help"] else sys.argv[1:]
@@ -58,7 +57,8 @@ def main() -> None:
         if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
             _refuse_misspelt_command(arguments)
             arguments = ["view", *arguments]
-        app(arguments, prog_name="beliefscope")
+        with interruptible():
+            app(arguments, prog_name="beliefscope")
     except InputError as error:
         _fail(str(error), 2)
     except SetupError as error:

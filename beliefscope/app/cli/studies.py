@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from beliefscope.app.cli.interrupts import INTERRUPTED
 from beliefscope.app.cli.options import (
     Cluster,
     Force,
@@ -220,4 +221,4 @@ def fuzz(
         found = fuzz(source, output, cluster=cluster, force=force, progress=progress, **options)
     print(json.dumps(found.describe(), indent=2) if as_json else report.survey(found))
     if found.found.stopped == "interrupted":
-        raise typer.Exit(130)
+        raise typer.Exit(INTERRUPTED)
