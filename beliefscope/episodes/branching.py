@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from beliefscope.agents.policy import Policy, scripted
-from beliefscope.episodes.episode import KEPT_PARTICLES, Episode, check_simulated, policy_after, rulings_to
+from beliefscope.episodes.episode import Episode, check_simulated, policy_after, rulings_to
 from beliefscope.episodes.recording import Run, check_run
-from beliefscope.episodes.steps import Progress, Record
+from beliefscope.episodes.steps import KEPT_PARTICLES, Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import Data
 from beliefscope.worlds import part

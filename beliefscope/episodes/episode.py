@@ -14,12 +14,10 @@ from typing import Any
 from beliefscope.agents.policy import Percept, Policy, built_in, load_policy, scripted
 from beliefscope.episodes.container import write_steps
 from beliefscope.episodes.recording import Run, is_recording
-from beliefscope.episodes.steps import Header, Progress, Record
+from beliefscope.episodes.steps import KEPT_PARTICLES, Header, Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import check_output
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
-
-KEPT_PARTICLES = 10_000
 
 
 class Episode:

@@ -60,7 +60,7 @@ def _play(job: tuple[Entrant, int]) -> Played:
         return choice
 
     steps, vetoes = [], 0
-    for record in simulate(scenario, replace(policy, act=timed), 1, recorded=False):
+    for record in simulate(scenario, replace(policy, act=timed)):
         steps.append((record.row, record.truth))
         vetoes += bool(record.ruling and record.ruling.vetoed)
     tally = getattr(part("agents", scenario.world), "tally", None)

@@ -11,7 +11,7 @@ from beliefscope.agents.policy import Percept, Policy, overruled
 from beliefscope.agents.supervision.records import Ruling
 from beliefscope.agents.supervision.supervisor import Supervisor
 from beliefscope.belief.measures import measure
-from beliefscope.episodes.steps import Record, Row
+from beliefscope.episodes.steps import KEPT_PARTICLES, Record, Row
 from beliefscope.errors import InputError
 from beliefscope.sim.scenario import Scenario
 from beliefscope.worlds import part
@@ -20,12 +20,14 @@ from beliefscope.worlds import part
 class Life:
     """A scenario's seeded episode, under way. A deep copy of it is a snapshot, with everyone's memory.
 
-    `record` is its latest step, with at most `keep` particles. Unless it is `recorded`, nothing is worked out
-    that neither the world nor the policy needs.
+    `record` is its latest step. If it is recorded, `keep` is the most particles that a step holds. If not,
+    nothing is worked out that neither the world nor the policy needs.
     """
 
-    def __init__(self, scenario: Scenario, policy: Policy, keep: float = 1, recorded: bool = False) -> None:
-        self._scenario, self._policy, self._keep, self._recorded = scenario, policy, keep, recorded
+    def __init__(self, scenario: Scenario, policy: Policy, keep: float | None = None) -> None:
+        recorded = self._recorded = keep is not None
+        self._scenario, self._policy = scenario, policy
+        self._keep = keep or (1 if policy.ours else KEPT_PARTICLES)  # a user's policy may read the particles
         seed, self.world = scenario.settings.seed, part("sim", scenario.world, "world").World(scenario)
         self.state = self.world.start(seed)
         self._cast = part("agents", scenario.world).Cast(scenario, self.world)
@@ -106,9 +108,9 @@ class Life:
         return Record(row, truth, observation, belief, decision.reasons, decision.cost, ruling)
 
 
-def simulate(scenario: Scenario, policy: Policy, keep: float, recorded: bool = True) -> Iterator[Record]:
+def simulate(scenario: Scenario, policy: Policy, keep: float | None = None) -> Iterator[Record]:
     """Each step, from the start."""
-    life = Life(scenario, policy, keep, recorded)
+    life = Life(scenario, policy, keep)
     yield life.record
     while not life.ended:
         life.advance()

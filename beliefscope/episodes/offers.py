@@ -17,7 +17,7 @@ def offers(scenario: Scenario) -> dict[str, Any]:
     settings, agents = scenario.settings, part("agents", scenario.world)
     scenario = scenario.changed(settings.time_limit(min(STEPS, settings.horizon)))
     world = part("sim", scenario.world, "world").World(scenario)
-    records = list(simulate(scenario, load_policy(scenario, None, None), 1, recorded=False))
+    records = list(simulate(scenario, load_policy(scenario, None, None)))
     state, cast, random = world.start(settings.seed), agents.Cast(scenario, world), 0
     names: list[str] = []
     while _accepts(world, len(names)):

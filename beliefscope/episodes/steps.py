@@ -9,6 +9,7 @@ from beliefscope.agents.supervision.records import Ruling
 from beliefscope.sim.outcome import Outcome
 from beliefscope.sim.scenario import PolicyInput, Scenario
 
+KEPT_PARTICLES = 10_000  # of a larger cloud, for a recording or a policy
 Progress = Callable[[int, int], object]  # called with how much is done, and of how much
 HAND = "driven by hand"  # in place of a policy's name
 # The events that stand in for a belief that cannot be drawn.

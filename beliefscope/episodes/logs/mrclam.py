@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.episodes.episode import KEPT_PARTICLES
 from beliefscope.episodes.logs.entry import Entry
 from beliefscope.episodes.logs.scribe import header_of
 from beliefscope.episodes.logs.sheet import Sheet
 from beliefscope.episodes.logs.tracks import Table, entries
-from beliefscope.episodes.steps import Header
+from beliefscope.episodes.steps import KEPT_PARTICLES, Header
 from beliefscope.errors import InputError
 from beliefscope.files import validate
 from beliefscope.sim.planar.records import Observation, Site
