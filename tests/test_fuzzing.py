@@ -96,6 +96,48 @@ def test_a_planted_sensor_fault_is_blamed_on_perception(tmp_path):
     }
 
 
+def test_a_policy_that_reads_the_sensors_itself_is_given_noise_free_ones(tmp_path):
+    def steer(percept):
+        lane = percept.observation.lane
+        return 0.2, (6 * lane.heading + 15 * lane.offset if lane else 0.5)
+
+    scenario = street(tmp_path, environment={"user_tile_start": [4, 0]}, sensors={"lane_dropout": 1})
+    options = {"policy_input": "observation", "steps": 50, "particles": 50, "depth": 1, "seed": 2}
+    found = beliefscope.fuzz(scenario, tmp_path / "out", policy=steer, pool=1, **options)
+    assert [(bug.failure, bug.cause) for bug in found.bugs] == [("leaves the road", "perception")]
+    witness = beliefscope.load(found.paths(found.bugs[0])[1])
+    assert witness.columns["reward"].sum() == pytest.approx(found.bugs[0].witness_return)
+
+
+def test_a_policy_that_reads_the_belief_itself_is_given_one_on_the_truth(tmp_path):
+    def steer(percept):
+        """It keeps to the lane only while the whole cloud agrees."""
+        sure = np.ptp(percept.belief.particles["position"], axis=0).max() < 1e-6
+        return 0.2, (6 * percept.raw.phi + 15 * percept.raw.d if sure else 0.5)
+
+    scenario = street(tmp_path, environment={"user_tile_start": [4, 0]})
+    options = {"policy_input": "belief", "steps": 50, "particles": 50, "depth": 1, "seed": 2}
+    found = beliefscope.fuzz(scenario, tmp_path / "out", policy=steer, pool=1, **options)
+    assert [(bug.failure, bug.cause) for bug in found.bugs] == [("leaves the road", "perception")]
+
+
+@pytest.mark.parametrize("source", ["stop-and-duck", "pack-hunt"])
+def test_a_flawless_percept_believes_the_truth(source):
+    seen, scenario = [], load_scenario(source, {"filter.particles": 100})
+    arena = Arena(scenario, lambda percept: seen.append(percept) or 1, "truth", flawless=True)
+    arena.play(arena.reach(()), (), 5)
+    assert len(seen) == 5
+    for percept in seen:
+        belief, truth = percept.belief, percept.truth
+        if source == "pack-hunt":
+            cells = {agent.name: agent.cell for agent in truth.agents}
+            assert all(grid[cells[name][::-1]] == 1 == grid.sum() for name, grid in belief.grids.items())
+        else:
+            assert belief.summary.modes[0].position == pytest.approx(truth.position)
+            assert belief.estimates.ducks[0].places[0].x == truth.movers[0].x
+            assert percept.observation.lane.offset == pytest.approx(truth.projection.raw.d)
+
+
 @pytest.mark.parametrize(
     ("source", "options", "blame"),
     [

@@ -1,12 +1,14 @@
 """Snapshots of one seeded episode, and playing on from them."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from beliefscope.agents.policy import load_policy
+from beliefscope.agents.policy import Percept, Policy, load_policy
 from beliefscope.belief.measures import measure
 from beliefscope.episodes.loop import Life
 from beliefscope.errors import InputError
@@ -42,16 +44,31 @@ class Result(NamedTuple):
     actions: tuple[Action, ...]
 
 
+def policy_for(scenario: Scenario, chosen: Any, fed: str, flawless: bool) -> Policy:
+    """Feeding the truth is not enough for a user's policy, which may read the observation or the belief
+    itself. If it is `flawless`, the one has no noise and the other lies wholly on the truth."""
+    policy = load_policy(scenario, chosen, fed)
+    if policy.ours or not flawless:
+        return policy
+    senses = part("fuzzing", scenario.world).flawless(scenario)
+    return replace(policy, act=partial(_through, senses, policy.act))  # a snapshot would not copy a closure
+
+
+def _through(senses: Callable[[Percept], Percept], act: Callable[[Percept], Any], percept: Percept) -> Any:
+    return act(senses(percept))
+
+
 class Arena:
     compiled = False
 
-    def __init__(self, scenario: Scenario, policy: Any, fed: str) -> None:
+    def __init__(self, scenario: Scenario, policy: Any, fed: str, flawless: bool = False) -> None:
         self.scenario, self.policy, self.fed, self.calls = scenario, policy, fed, 0
+        self._flawless = flawless
         self.rules = part("fuzzing", scenario.world)
         self.choices = range(self.rules.action_count(scenario))
 
     def reach(self, actions: Sequence[Action]) -> Snapshot:
-        life = Life(self.scenario, load_policy(self.scenario, self.policy, self.fed))
+        life = Life(self.scenario, policy_for(self.scenario, self.policy, self.fed, self._flawless))
         return self._on(life, (), actions)
 
     def step(self, snapshot: Snapshot, action: Action) -> Snapshot:
@@ -99,5 +116,6 @@ def _copied(life: Life) -> Life:
         raise InputError(f"The policy's memory cannot be copied, which fuzzing needs: {error}") from None
 
 
-def arena_for(scenario: Scenario, policy: Any, fed: str) -> Arena:
-    return part("fuzzing", scenario.world).faster(scenario, policy, fed) or Arena(scenario, policy, fed)
+def arena_for(scenario: Scenario, policy: Any, fed: str, flawless: bool = False) -> Arena:
+    faster: Arena | None = part("fuzzing", scenario.world).faster(scenario, policy, fed)
+    return faster or Arena(scenario, policy, fed, flawless)

@@ -1,5 +1,6 @@
 """`beliefscope fuzz`: grow a pool, test its states, and record each group's best example."""
 
+import logging
 import math
 import time
 from collections import defaultdict
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.agents.policy import built_in, load_policy, scripted
+from beliefscope.agents.policy import built_in, scripted
 from beliefscope.agents.weights import is_weights, read_weights
 from beliefscope.episodes import many
 from beliefscope.episodes.episode import Episode, prepare
@@ -19,7 +20,7 @@ from beliefscope.episodes.steps import Progress
 from beliefscope.errors import InputError
 from beliefscope.files import check_folder, validate
 from beliefscope.fuzzing import records
-from beliefscope.fuzzing.arena import Arena, arena_for
+from beliefscope.fuzzing.arena import Arena, arena_for, policy_for
 from beliefscope.fuzzing.pool import Grower
 from beliefscope.fuzzing.proof import Verdict, examine
 from beliefscope.fuzzing.records import Action, Bug, Bugs, Entry, Plan, Pool, Survey
@@ -183,6 +184,8 @@ def _keep(
         for rank, n in enumerate(best, 1)
     ]
     try:
+        if jobs and stopped == "interrupted":
+            logging.getLogger("beliefscope").warning("Recording what was found. Ctrl-C again skips that.")
         for n, names in zip(best, many.stream(partial(_record, subject, folder), jobs), strict=True):
             bugs[n] = bugs[n].model_copy(update={"recordings": names})
     except KeyboardInterrupt:
@@ -204,7 +207,7 @@ def _record(subject: Subject, folder: Path, job: tuple[int, Bug, int, Sequence[A
     changes = {"seed": seed, **settings.time_limit(min(settings.horizon, bug.until + AFTERMATH))}
     scenario = subject.scenario.changed(changes)
     for name, first, fed in zip(names, ((), bug.witness), (subject.fed, bug.witness_input), strict=True):
-        policy = scripted([*history, *first], load_policy(scenario, subject.policy, fed))
+        policy = scripted([*history, *first], policy_for(scenario, subject.policy, fed, fed != subject.fed))
         origin = f"{'witness' if name == names[1] else 'fuzzed'} from step {bug.step}"
         Episode(scenario, policy, origin=origin).run().save(folder / name, force=True)
     return names

@@ -1,18 +1,22 @@
 """What fuzzing needs to know about driving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from beliefscope.agents.policy import load_policy
+from beliefscope.agents.policy import Percept, load_policy
 from beliefscope.agents.tables.duckietown import Table, play
-from beliefscope.episodes.steps import Record
+from beliefscope.belief import density
+from beliefscope.belief.cloud import Belief
+from beliefscope.belief.duckietown import MODE_GAP, SENSOR_FLOORS
+from beliefscope.episodes.steps import KEPT_PARTICLES, Record
 from beliefscope.fuzzing.arena import Arena, Result, Snapshot
 from beliefscope.fuzzing.records import Action, Point
-from beliefscope.sim.duckietown import names
+from beliefscope.sim.duckietown import names, sensors
 from beliefscope.sim.duckietown.model import States
+from beliefscope.sim.duckietown.records import DuckBelief, Estimates, Place, Truth
 from beliefscope.sim.duckietown.world import EVENT_NAMES, NO_PATH, State, World, luck_of
 from beliefscope.sim.scenario import Scenario
 
@@ -59,6 +63,38 @@ def suppose(world: World, state: State, drawn: States, k: int) -> State:
     """The state, had the truth been number k of those drawn."""
     bodies = States(*(array[k : k + 1] for array in drawn))
     return world.reread(replace(state, bodies=bodies).copy())
+
+
+def flawless(scenario: Scenario) -> Callable[[Percept], Percept]:
+    """For a percept of the truth. The sensors keep their field of view, range and occlusion."""
+    model, count = World(scenario).model, min(scenario.settings.filter.particles, KEPT_PARTICLES)
+    exact = scenario.settings.sensors.model_copy(update=dict.fromkeys(SENSOR_FLOORS, 0.0))
+
+    def sense(percept: Percept) -> Percept:
+        observation = sensors.observe(model, exact, percept.states(1), np.random.default_rng(0))
+        return replace(percept, observation=observation, belief=_certain(scenario, percept.truth, count))
+
+    return sense
+
+
+def _certain(scenario: Scenario, truth: Truth, count: int) -> Belief:
+    poses = np.outer([*truth.position, truth.pose.heading], np.ones(count))
+    weights = np.full(count, 1 / count)
+    summary, patches, _ = density.summarise(poses, weights, MODE_GAP)
+    movers = list(zip(truth.movers, scenario.map.movers, strict=True))
+    estimates = Estimates(
+        ducks=tuple(
+            DuckBelief(
+                places=(Place(x=m.x, z=m.z, probability=1),) * m.shown, crossing=m.active, shown=m.shown
+            )
+            for m, thing in movers
+            if thing.is_duck
+        ),
+        duckiebots=tuple(m for m, thing in movers if not thing.is_duck),
+        projection=truth.projection,
+        intervals=tuple(None if q is None else (q, q) for q in truth.projection.quantities),
+    )
+    return Belief(summary, patches, density.pack(poses, weights), estimates)
 
 
 def _tile(scenario: Scenario, at: Point, parts: int = 1) -> tuple[int, int]:

@@ -1,8 +1,14 @@
 """What fuzzing needs to know about the grid."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from beliefscope.agents.policy import Percept
+from beliefscope.belief.grid import GridBelief
+from beliefscope.belief.measures import with_modes
 from beliefscope.episodes.steps import Record
 from beliefscope.fuzzing.arena import Result
 from beliefscope.fuzzing.records import Point
@@ -51,6 +57,22 @@ def suppose(world: World, state: State, drawn: States, k: int) -> State:
     """The state, had the truth been number k of those drawn."""
     bodies = state.bodies._replace(clocks=drawn.clocks[k : k + 1], agents=drawn.agents[k : k + 1])
     return replace(state, bodies=bodies.copy())
+
+
+def flawless(scenario: Scenario) -> Callable[[Percept], Percept]:
+    """For a percept of the truth. Observations here have no noise to remove."""
+
+    def sense(percept: Percept) -> Percept:
+        belief, agents = percept.belief, {agent.name: agent for agent in percept.truth.agents}
+        others = [agents[name] for name in belief.summary.names]
+        grids = np.zeros((len(others), scenario.map.size**2), np.float32)
+        grids[range(len(others)), [scenario.map.number(agent.cell) for agent in others]] = 1
+        captured = np.array([agent.captured for agent in others], np.float32)
+        estimates = belief.estimates.model_copy(update={"captured": tuple(captured.tolist())})
+        certain = GridBelief(belief.summary, grids.ravel(), captured @ grids, estimates)
+        return replace(percept, belief=with_modes(certain))
+
+    return sense
 
 
 def _in_sight(scenario: Scenario, state: State) -> bool:

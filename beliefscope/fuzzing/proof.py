@@ -105,7 +105,7 @@ def _informed(case: Case) -> Witness | None:
             return None
     except InputError:
         return None
-    other = arena_for(arena.scenario, arena.policy, "truth")
+    other = arena_for(arena.scenario, arena.policy, "truth", flawless=True)
     snapshot = other.reach(case.snapshot.actions)
     return Witness("truth", (), "truth", lambda luck: other.play(snapshot, (), case.until, luck))
 
