@@ -5,6 +5,8 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import av
 import numba
@@ -49,8 +51,10 @@ def files(folder):
 
 
 def full_at(size):
-    """No file can grow past that size, which a writer cannot tell from a full disk."""
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    """No file can grow past that size, which a writer cannot tell from a full disk. Python would cut its own
+    bytecode short there, and fail on it ever after."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+    return {"before": limit, "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
@@ -73,7 +77,8 @@ def test_ctrl_c_leaves_the_old_file_and_nothing_else(stopped, short, tmp_path, l
 @pytest.mark.parametrize("busy", [0.1, 1.5], ids=["as they start", "at work"])
 def test_ctrl_c_leaves_no_worker(stopped, busy):
     def under_way(process):
-        return any(child.cpu_times().user > busy for child in process.children())
+        with suppress(psutil.NoSuchProcess):  # libraries start short-lived children of their own
+            return any(child.cpu_times().user > busy for child in process.children())
 
     line = "evaluate stop-and-duck --episodes 5000 --steps 30"
     assert stopped(line, under_way, signal.SIGINT) == (130, False)
@@ -154,14 +159,14 @@ def test_an_interrupt_during_a_kernel_comes_out_as_one(tmp_path, monkeypatch):
 def test_a_full_disk_leaves_the_old_file_and_names_it(cli, short, tmp_path, line):
     name = line.split()[-1]
     (tmp_path / name).write_text("precious")
-    result = cli(line.format(short.path) + " --force", full_at(1000))
+    result = cli(line.format(short.path) + " --force", **full_at(1000))
     assert result.returncode == 1 and "Traceback" not in result.stderr
     assert result.stderr.splitlines()[-1].startswith(f"Error: {name}: ")
     assert files(tmp_path) == {name: b"precious"}
 
 
 def test_a_run_that_fills_the_disk_keeps_its_whole_steps(cli, tmp_path):
-    result = cli("run stop-and-duck -o a.mcap", full_at(1_000_000))
+    result = cli("run stop-and-duck -o a.mcap", **full_at(1_000_000))
     run = beliefscope.load(tmp_path / "a.mcap")
     assert result.returncode == 1 and f"holds the first {run.decisions} decisions" in result.stderr
     assert run.decisions > 5 and not run.complete and run[-1].belief.belief
