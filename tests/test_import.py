@@ -50,11 +50,18 @@ def poses(run):
         '14.323944878270581,"a, b",1500,0,2\n57.29577951308232,,1750,500,−2.5',
         "# a TUM file\n"
         + "".join(f"{1.3e9 + t} {x} {y} 0 0 0 {math.sin(h / 2)} {math.cos(h / 2)}\n" for t, x, y, h in POSES),
+        "Time (UTC);x;y;heading\n2026-12-31 23:59:59.5;1,5;2;0,25\n2027-01-01T00:00:00Z;1,75;-2,5;1\n"
+        "2027-01-01 01:00:00,5+01:00;2;3;-3\n",
     ],
-    ids=["clean", "windows", "decimal commas", "capitals", "spaces", "title", "units and order", "tum"],
+    ids=["clean", "windows", "decimal commas", "capitals", "spaces", "title", "units, order", "tum", "dates"],
 )
 def test_a_trajectory_is_read_however_it_was_saved(imported, text):
     assert poses(imported(text)) == pytest.approx(np.array(POSES))
+
+
+def test_an_impossible_date_is_named(imported):
+    with pytest.raises(InputError, match="row 3, column 't': '2026-02-30 10:00:00' is not a date"):
+        imported("t,x,y\n2026-02-28 10:00:00,0,0\n2026-02-30 10:00:00,1,1\n")
 
 
 def test_degrees_and_radians_are_never_guessed_silently(imported, caplog):

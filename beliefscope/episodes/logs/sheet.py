@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ SEARCHED = 60  # lines, for the header
 CHUNK = 50_000  # rows
 ABSENT = {"", "na", "n/a", "#n/a", "none", "null", "nothing", "missing"}
 COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #DIV/0!
+DATE = re.compile(r"\s*\d{4}-\d\d-\d\d")
 NOT_UTF8 = "is not UTF-8 text. If it is a spreadsheet, save it as CSV in UTF-8."
 SEPARATORS = ",", ";", "\t", "|", " "
 
@@ -72,10 +74,15 @@ class Sheet:
         return None
 
     def read(
-        self, numbers: Sequence[int], others: Sequence[int] = (), texts: Sequence[int] = ()
+        self,
+        numbers: Sequence[int],
+        others: Sequence[int] = (),
+        texts: Sequence[int] = (),
+        dates: Sequence[int] = (),
     ) -> dict[int, np.ndarray]:
         """Columns by their place, and under -1 each row's number in the file. An empty number is nan. A
-        column among `others` is left out if it holds anything but numbers."""
+        column among `others` is left out if it holds anything but numbers. Those of the `numbers` that are
+        `dates` come as seconds since 1970."""
         columns: dict[int, list[np.ndarray]] = {k: [] for k in (-1, *numbers, *others, *texts)}
         marks: dict[str, str] = {}  # where each decimal mark was first seen
         for lines, rows in self._chunks(max([*numbers, *texts])):
@@ -83,9 +90,12 @@ class Sheet:
             for k in [k for k in columns if k >= 0]:
                 cells = [row[k] for row in rows]
                 try:
-                    columns[k].append(
-                        np.char.strip(cells) if k in texts else self._numbers(cells, lines, k, marks)
-                    )
+                    if k in texts:
+                        columns[k].append(np.char.strip(cells))
+                    elif k in dates:
+                        columns[k].append(self._seconds(cells, lines, k))
+                    else:
+                        columns[k].append(self._numbers(cells, lines, k, marks))
                 except InputError as error:
                     if k not in others:
                         raise
@@ -101,6 +111,10 @@ class Sheet:
             )
         return {k: np.concatenate(parts) for k, parts in columns.items()}
 
+    def dated(self, column: int) -> bool:
+        """Whether it holds ISO 8601 dates and times."""
+        return any(DATE.match(rows[0][column]) for _, rows in itertools.islice(self._chunks(column, 1), 1))
+
     def check(self, read: dict[int, np.ndarray], column: int, limit: float, gaps: bool = False) -> None:
         """Refuse a number beyond the limit; and one that is absent, unless `gaps` are allowed."""
         numbers = read[column]
@@ -113,7 +127,7 @@ class Sheet:
     def where(self, line: int, column: int) -> str:
         return f"row {line}, column {self.names[column]!r}"
 
-    def _chunks(self, needed: int) -> Iterator[tuple[list[int], list[list[str]]]]:
+    def _chunks(self, needed: int, size: int = CHUNK) -> Iterator[tuple[list[int], list[list[str]]]]:
         width, lines, rows = len(self.names), list[int](), list[list[str]]()
         with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
             source, line = _split(itertools.islice(stream, self.skipped, None), self.separator), self.skipped
@@ -137,7 +151,7 @@ class Sheet:
                         row = row + [""] * (width - len(row))
                     lines.append(line)
                     rows.append(row)
-                    if len(rows) == CHUNK:
+                    if len(rows) == size:
                         yield lines, rows
                         lines, rows = [], []
             except csv.Error as error:
@@ -146,6 +160,17 @@ class Sheet:
                 ) from None
         if rows:
             yield lines, rows
+
+    def _seconds(self, cells: list[str], lines: list[int], column: int) -> np.ndarray:
+        seconds = np.empty(len(cells))
+        for n, cell in enumerate(cells):
+            try:
+                moment = datetime.fromisoformat(cell.strip())
+            except ValueError:
+                problem = f"{cell[:40]!r} is not a date and time such as 2026-03-01 14:05:00.25."
+                raise InputError(f"{self.path}: {self.where(lines[n], column)}: {problem}") from None
+            seconds[n] = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return seconds
 
     def _numbers(self, cells: list[str], lines: list[int], column: int, marks: dict[str, str]) -> np.ndarray:
         joined = "\n".join(cells)

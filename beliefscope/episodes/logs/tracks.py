@@ -18,7 +18,7 @@ MAX_STEPS = 10_000  # for a trajectory. The poses of a longer one are kept betwe
 TUM = "timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw"
 _AXIS = "{0} pos_{0} position_{0} {0}_pos t{0} p{0} true_{0} {0}_true gt_{0} pose_{0} p_rs_r_{0}"
 NAMES = {  # earlier groups win over later ones
-    "time": ["time t timestamp time_stamp stamp sec secs seconds", "step frame"],
+    "time": ["time t timestamp time_stamp stamp datetime date_time sec secs seconds", "step frame"],
     "x": [_AXIS.format("x")],
     "y": [_AXIS.format("y")],
     "heading": ["heading theta yaw angle orientation psi th θ true_heading true_theta true_yaw"],
@@ -105,7 +105,8 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
     cloud = bool(places.keys() & {"weight", "log_weight", "particle"})
     places.pop("particle", None)
     others = [k for k, name in enumerate(sheet.names) if name and k not in places.values()]
-    read = sheet.read(list(places.values()), others)
+    dated = sheet.dated(places["time"])
+    read = sheet.read(list(places.values()), others, dates=[places["time"]] * dated)
     if (bad := ~np.isfinite(read[places["time"]])).any():
         raise InputError(f"{path}: {sheet.where(read[-1][bad][0], places['time'])}: every row needs a time.")
     for axis in () if cloud else "xy":  # a filter that has blown up is flagged at its step instead
@@ -113,7 +114,7 @@ def read_table(path: Path, chosen: Mapping[str, str], angles: str | None, time_u
     order = np.argsort(read[places["time"]], kind="stable")
     columns = {role: read[k][order] for role, k in places.items()}
     for role, given in {"time": time_unit, "x": None, "y": None, "heading": angles}.items():
-        if role in columns:
+        if role in columns and not (role == "time" and dated):
             columns[role] = columns[role] * _scale(
                 path, role, sheet.names[places[role]], given, columns[role]
             )
