@@ -15,7 +15,7 @@ from beliefscope.render.cloud import density_marks
 from beliefscope.render.duckietown.truth import field_of_view
 from beliefscope.render.export import picture
 from beliefscope.render.frames import frame, view_of
-from beliefscope.render.layout import DEFAULT_VIEWS, Layout
+from beliefscope.render.layout import DEFAULT_VIEWS, Layout, layout_of
 from beliefscope.render.scene import Box, Text
 from beliefscope.render.style import THEMES, style_for
 from beliefscope.sim.duckietown.world import World
@@ -241,3 +241,9 @@ def test_a_stray_particle_does_not_dim_the_rest():
     poses[0, 0] = 50
     fields = density_marks(belief_of(poses, np.full(200, 1 / 200), 0.2), THEMES["dark"])
     assert len(fields) == 2 and fields[-1].gain == 1
+
+
+def test_naming_a_chart_shows_it_and_the_nees_is_drawn_by_its_logarithm(short):
+    scene = frame(short, 0, STYLE, layout_of("duckietown", "truth", "nees"))
+    drawn = np.asarray(scene.find("nees")[0].points)[: short.decisions, 1, 1]
+    assert 10**drawn == pytest.approx(short.columns["nees"][1:].clip(0.1))

@@ -81,9 +81,9 @@ def layout_of(
 ) -> Layout:
     """From a user's options. Which charts exist is known only once there is a run."""
     hidden = frozenset(_checked("layer", hide, LAYERS))
-    return Layout(
-        _checked("view", views or [""], view_names(world)), _checked("chart", charts), overlay, hidden
-    )
+    panes = _checked("view", views or [""], view_names(world))
+    panes = _checked("view", [*panes, "charts"]) if charts else panes
+    return Layout(panes, _checked("chart", charts), overlay, hidden)
 
 
 def _checked(kind: str, given: Names, known: Iterable[str] | None = None) -> tuple[str, ...]:
