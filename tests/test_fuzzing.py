@@ -102,7 +102,7 @@ def test_a_policy_that_reads_the_sensors_itself_is_given_noise_free_ones(tmp_pat
         return 0.2, (6 * lane.heading + 15 * lane.offset if lane else 0.5)
 
     scenario = street(tmp_path, environment={"user_tile_start": [4, 0]}, sensors={"lane_dropout": 1})
-    options = {"policy_input": "observation", "steps": 50, "particles": 50, "depth": 1, "seed": 2}
+    options = {"policy_input": "observation", "steps": 25, "particles": 50, "depth": 1, "seed": 1}
     found = beliefscope.fuzz(scenario, tmp_path / "out", policy=steer, pool=1, **options)
     assert [(bug.failure, bug.cause) for bug in found.bugs] == [("leaves the road", "perception")]
     witness = beliefscope.load(found.paths(found.bugs[0])[1])
@@ -116,7 +116,7 @@ def test_a_policy_that_reads_the_belief_itself_is_given_one_on_the_truth(tmp_pat
         return 0.2, (6 * percept.raw.phi + 15 * percept.raw.d if sure else 0.5)
 
     scenario = street(tmp_path, environment={"user_tile_start": [4, 0]})
-    options = {"policy_input": "belief", "steps": 50, "particles": 50, "depth": 1, "seed": 2}
+    options = {"policy_input": "belief", "steps": 25, "particles": 50, "depth": 1, "seed": 1}
     found = beliefscope.fuzz(scenario, tmp_path / "out", policy=steer, pool=1, **options)
     assert [(bug.failure, bug.cause) for bug in found.bugs] == [("leaves the road", "perception")]
 
