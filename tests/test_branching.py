@@ -50,7 +50,9 @@ def test_continuous_actions_and_a_random_policy_are_repeated_too():
 def test_a_branch_shares_the_past_and_then_goes_its_own_way(village, braked):
     assert whole(braked)[:31] == whole(village)[:31] and braked.actions[31:36] == [6] * 5
     assert braked[36].latent.truth.speed < 0.05 < village[36].latent.truth.speed
-    assert differences(village, braked) == [(31, "action")] and braked.describe()["origin"] == "branch at 30"
+    assert (
+        differences(village, braked) == [(31, "action")] and braked.describe()["origin"] == "branch after 30"
+    )
     assert whole(branch(braked, 33, ["brake"] * 2)) == whole(braked) == whole(beliefscope.run(braked.path))
 
 

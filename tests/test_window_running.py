@@ -239,7 +239,7 @@ def test_a_branch_appears_beside_its_original_and_can_be_overlaid(start, lost):
     user.expect_picture(user.viewer.runs, 4.2, Layout(overlay=True))
     user.type(user.window.scenario.fields["sensors.miss"], 0.2)
     user.settle()
-    assert [run.header.origin for run in user.viewer.runs] == ["", "branch at 20", ""]
+    assert [run.header.origin for run in user.viewer.runs] == ["", "branch after 20", ""]
     assert any("miss 0.2" in getattr(m, "text", "") for m in user.sees(""))
     user.click(user.window.runs.remove)
     user.click(user.window.runs.remove)

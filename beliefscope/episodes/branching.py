@@ -60,7 +60,7 @@ def prepare_branch(
     if supervisor and not run.supervised:
         raise InputError(f"{run.name}: had no supervisor, so there is none to change.")
     scenario = run.scenario.changed({"supervisor": supervisor}) if supervisor else run.scenario
-    return Episode(scenario, script, keep, output, force, f"branch at {step}", check)
+    return Episode(scenario, script, keep, output, force, f"branch after {step}", check)
 
 
 def _rounded(data: Data) -> Any:

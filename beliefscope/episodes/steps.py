@@ -28,7 +28,7 @@ class Header:
     fingerprint: str  # the scenario's, as the release that simulated it worked it out
     policy: str
     policy_input: PolicyInput
-    origin: str = ""  # where the actions came from, if not all from the policy: "branch at 40", say
+    origin: str = ""  # where the actions came from, if not all from the policy: "branch after 40", say
     simulated: bool = True  # False for a log, which has no policy and cannot be run again
 
     @property
