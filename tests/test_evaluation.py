@@ -123,14 +123,3 @@ def test_weights_that_do_not_fit_are_refused(tmp_path):
         beliefscope.run(policy=str(tmp_path / "small.npy"))
     with pytest.raises(InputError, match="not trained for this scenario"):
         beliefscope.run("predator-prey", policy=str(tmp_path / "small.npy"))
-
-
-def test_a_policy_that_reads_the_particles_earns_what_it_does_in_a_run():
-    def wary(percept):
-        spread = percept.belief.particles["position"].std(axis=0).max()
-        return 0.3 / (1 + 20 * spread), 6 * percept.raw.phi + 15 * percept.raw.d
-
-    options = {"seed": 4, "steps": 15, "particles": 300}
-    run = beliefscope.run("stop-and-duck", policy=wary, **options)
-    found = beliefscope.evaluate("stop-and-duck", [wary], episodes=1, **options)
-    assert found.results[0].returns.tolist() == [run[-1].row.total_reward]

@@ -335,3 +335,21 @@ def test_a_log_with_gaps_is_inspected_but_not_simulated(start, tmp_path):
         and len(user.tracks.all) == 1
         and not user.window.error.text()
     )
+
+
+def test_no_command_runs_the_code_that_a_branch_names(start, tmp_path):
+    (tmp_path / "planted.py").write_text("open('ran', 'w').close()\nact = lambda percept: 1")
+    run = beliefscope.run(policy="planted.py:act", steps=3, particles=50)
+    beliefscope.branch(run, 1, [6], policy="planted.py:act", output="b.mcap")
+    (tmp_path / "ran").unlink()
+    for study in (
+        lambda: beliefscope.evaluate("b.mcap", episodes=1),
+        lambda: beliefscope.calibrate("b.mcap", episodes=1),
+        lambda: beliefscope.fuzz("b.mcap", "bugs", pool=1),
+    ):
+        with pytest.raises(beliefscope.InputError, match="not built in"):
+            study()
+    user = start("b.mcap")
+    user.type(user.window.scenario.fields["seed"], 7)
+    user.settle()
+    assert "not built in" in user.window.error.text() and not (tmp_path / "ran").exists()

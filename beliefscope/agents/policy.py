@@ -1,12 +1,13 @@
 """What a policy is given, and finding one by name."""
 
+import copy
 import importlib
 import inspect
 import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
@@ -56,22 +57,23 @@ class Policy:
     rulings: Sequence[Any] = ()  # a supervisor's, on the first of those
 
 
-def overruled(policy: Policy, percept: Percept, forced: Any) -> Any:
+def overruled(policy: Policy, world: Any, percept: Percept, forced: Any) -> Any:
     """The forced action, with the policy's reasons if it agrees."""
     own = policy.act(percept) if policy.remembers else None
-    return own if isinstance(own, Decision) and np.array_equal(own.action, forced) else forced
+    with suppress(InputError):  # what it proposes need not be an action
+        if isinstance(own, Decision) and np.array_equal(world.command(own.action), world.command(forced)):
+            return own
+    return forced
 
 
-def scripted(actions: Sequence[Any], then: Policy, rulings: Sequence[Any] = ()) -> Policy:
+def scripted(world: Any, actions: Sequence[Any], then: Policy, rulings: Sequence[Any] = ()) -> Policy:
     """These actions, and after them a policy. It watches them too, so that its memory and its random
     stream are as they would be had it chosen them."""
 
     def act(percept: Percept) -> Any:
-        return (
-            overruled(then, percept, actions[percept.step])
-            if percept.step < len(actions)
-            else then.act(percept)
-        )
+        if percept.step < len(actions):
+            return overruled(then, world, percept, actions[percept.step])
+        return then.act(percept)
 
     return replace(then, act=act, script=actions, rulings=rulings)
 
@@ -80,27 +82,30 @@ def built_in(world: str) -> list[str]:
     return [*part("agents", world).POLICIES, *part("agents", world).PLANNERS]
 
 
-def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
+def load_policy(scenario: Scenario, chosen: Any, fed: str | None, usual: str | None = None) -> Policy:
     """`chosen` and `fed` come from the command line or Python. Where they are None, the scenario decides,
-    and it can only name a built-in policy."""
+    and it can only name a built-in policy. A `usual` input takes the place of the scenario's."""
     world, agent, ours = part("agents", scenario.world), scenario.settings.agent, True
+    usual = usual or agent.input
     act: Any
     if isinstance(chosen, Weights) or is_weights(chosen):
         weights = chosen if isinstance(chosen, Weights) else read_weights(Path(chosen))
         name, act = weights.name, world.from_weights(weights, scenario)
-        fed = getattr(world, "WEIGHTS_INPUT", fed)
+        if (only := getattr(world, "WEIGHTS_INPUT", None)) and fed not in (None, only):
+            raise InputError(f"{name}: reads only the {only}, so it cannot be fed from the {fed}.")
+        fed = fed or only
     elif callable(chosen) or (chosen and ":" in chosen):
         name = chosen if isinstance(chosen, str) else getattr(chosen, "__name__", type(chosen).__name__)
         name = Path(name).name  # it goes into recordings, which get shared
         with _blamed(name):
             found = _import(chosen) if isinstance(chosen, str) else chosen
-            theirs: Any = found() if inspect.isclass(found) else found
+            theirs: Any = found() if inspect.isclass(found) else _copy(name, found)
         act, ours, declared = partial(_theirs, name, theirs), False, getattr(theirs, "input", None)
         fed = fed or (declared if isinstance(declared, str) else None)
     elif (name := chosen or agent.policy or scenario.settings.default_policy) in world.POLICIES:
         act = world.POLICIES[name](scenario)
     elif name in world.PLANNERS:
-        fed = fed or ("belief" if name == "pomcpow" else agent.input)
+        fed = fed or ("belief" if name == "pomcpow" else usual)
         if fed == "observation" or (name == "pomcpow" and fed == "truth"):
             raise InputError(
                 f"{name} plans from {'the truth or ' * (name != 'pomcpow')}the belief, "
@@ -118,10 +123,21 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None) -> Policy:
             f"{problem} {suggest(name, built_in(scenario.world))} Your own is a weights file, "
             "or file.py:function."
         )
-    fed = fed or agent.input
+    fed = fed or usual
     if fed not in get_args(PolicyInput):
         raise InputError(f"Unknown policy input {fed!r}. {suggest(fed, get_args(PolicyInput))}")
     return Policy(name, fed, act, ours=ours, foreign=not ours, watch=getattr(act, "watch", None))  # type: ignore[arg-type]
+
+
+def _copy(name: str, policy: Any) -> Any:
+    """Or else an object would carry its memory from one episode into the next."""
+    try:
+        return copy.deepcopy(policy)
+    except Exception as error:  # whatever it holds may refuse in its own way
+        raise InputError(
+            f"The policy {name} cannot be copied for each episode ({error}). Give its class; or, if it "
+            "remembers nothing, a function that calls it."
+        ) from None
 
 
 def _theirs(name: str, act: Callable[[Percept], Any], percept: Percept) -> Any:

@@ -1,6 +1,7 @@
 """Duckietown's side of the filter. A particle is a whole state: the robot and every duck."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -211,7 +212,7 @@ class Tracker:
         """Summarise the cloud, keeping at most that many particles. Call it once per decision, since it
         also advances the stop memory."""
         (robots, movers), weights = self.filter.particles, self.filter.weights
-        poses = np.stack([robots["x"], robots["z"], robots["heading"]])
+        poses = self._poses()
         summary, patches, heaviest = density.summarise(poses, weights, MODE_GAP)
 
         mode, mode_weights, estimate = summary.modes[0], weights * heaviest, self._estimate.bodies
@@ -234,6 +235,13 @@ class Tracker:
             intervals=tuple(self._intervals()),
         )
         return Belief(summary, patches, density.pack(poses, weights, keep, self._key), estimates)
+
+    def sampled(self, belief: Belief, keep: float) -> Belief:
+        """The latest belief, as it would have been with that `keep`."""
+        return replace(belief, particles=density.pack(self._poses(), self.filter.weights, keep, self._key))
+
+    def _poses(self) -> np.ndarray:
+        return np.stack([self.filter.particles.robots[name] for name in ("x", "z", "heading")])
 
     def states(self, count: int) -> States:
         """That many particles by weight, with the agent's own stop memory; for 0, the likeliest state."""

@@ -161,6 +161,9 @@ class Tracker:
         """A cloud is kept as its share of each cell, which loses nothing, so `keep` has no use here."""
         return with_modes(self.grids())
 
+    def sampled(self, belief: GridBelief, keep: float) -> GridBelief:
+        return belief
+
     def grids(self) -> GridBelief:
         """The belief without its modes."""
         me, names, cells = self._last.name, tuple(self.filters), self._size**2

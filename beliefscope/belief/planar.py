@@ -1,6 +1,7 @@
 """The planar world's side of the filter. A particle is a pose."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -149,8 +150,17 @@ class Tracker:
     def belief(self, keep: float) -> WholeBelief:
         poses, weights = np.stack(self.filter.particles), self.filter.weights
         summary, patches, _ = density.summarise(poses, weights, MODE_GAP)
-        particles = density.pack(poses, weights, keep, self._key)  # single precision, which compresses well
-        return WholeBelief(summary, patches, particles.astype(WholeBelief.ARRAYS["particles"]), Estimates())
+        return WholeBelief(summary, patches, self._kept(poses, keep), Estimates())
+
+    def sampled(self, belief: WholeBelief, keep: float) -> WholeBelief:
+        """The latest belief, as it would have been with that `keep`."""
+        return replace(belief, particles=self._kept(np.stack(self.filter.particles), keep))
+
+    def _kept(self, poses: np.ndarray, keep: float) -> np.ndarray:
+        particles = density.pack(poses, self.filter.weights, keep, self._key)
+        return particles.astype(
+            WholeBelief.ARRAYS["particles"]
+        )  # by way of single precision, which compresses well
 
     def _pack(self, observation: Observation) -> np.ndarray:
         sensors, rows = self._settings.sensors, []

@@ -56,7 +56,7 @@ def prepare_branch(
         return record
 
     keep = max(KEPT_PARTICLES, run[0].belief.belief.describe().get("particles_kept", 0))
-    script = scripted([*run.actions[1 : step + 1], *actions], policy, rulings_to(run, step))
+    script = scripted(world, [*run.actions[1 : step + 1], *actions], policy, rulings_to(run, step))
     if supervisor and not run.supervised:
         raise InputError(f"{run.name}: had no supervisor, so there is none to change.")
     scenario = run.scenario.changed({"supervisor": supervisor}) if supervisor else run.scenario

@@ -160,7 +160,7 @@ class Calibration:
 
 
 def _simulated(source: Any, options: dict[str, Any], seed: int) -> Score:
-    return score(f"seed {seed}", seed, prepare(source, **{**options, "seed": seed}).simulate())
+    return score(f"seed {seed}", seed, prepare(source, repeat=False, **{**options, "seed": seed}).simulate())
 
 
 def _recorded(run: Run) -> Score:
@@ -196,7 +196,7 @@ def calibrate(
         raise InputError("Give one scenario to simulate, or else recordings with no simulation options.")
     source = sources[0].path if isinstance(sources[0], Run) else sources[0]
     count = many.check_count(DEFAULT_EPISODES if episodes is None else episodes)
-    header = prepare(source, **options).header
+    header = prepare(source, repeat=False, **options).header
     if cluster and not is_recording(source):  # its workers may not have these files
         policy = (
             read_weights(Path(options["policy"]))

@@ -7,6 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import KEPT_PARTICLES, Header, Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import check_output
-from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario
+from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario, override
+from beliefscope.worlds import part
 
 
 class Episode:
@@ -94,8 +96,10 @@ def prepare(
     all_particles: bool = False,
     output: str | Path | None = None,
     force: bool = False,
+    repeat: bool = True,
 ) -> Episode:
-    """The episode that `run` would simulate."""
+    """The episode that `run` would simulate. With `repeat` off, a branch or a drive by hand does not repeat
+    its actions. Its header then names the policy that was given, or else one that is built in."""
     recorded = Run(str(source)) if is_recording(source) else None
     if recorded:
         check_simulated(recorded)
@@ -115,15 +119,25 @@ def prepare(
     keep = math.inf if all_particles else KEPT_PARTICLES
     if not recorded or recorded.scenario.settings.subject != scenario.settings.subject:
         return Episode(scenario, load_policy(scenario, policy, policy_input), keep, output, force)
+    asked, header = override({}, overrides or {}).get("agent") or {}, recorded.header
+    policy_input = policy_input or asked.get("input")
+    if "policy" in asked or header.policy == _named(recorded.scenario) != _named(scenario):
+        chosen = load_policy(scenario, policy, policy_input, header.policy_input)
+        return Episode(scenario, chosen, keep, output, force)
     # No policy would choose a branch's or a driver's actions again, so they are repeated.
-    repeated = recorded.actions[1:] if recorded.header.origin and policy is None else []
+    repeated = recorded.actions[1:] if repeat and header.origin and policy is None else []
     same = scenario.settings == recorded.scenario.settings  # or else a supervisor must judge them afresh
     chosen = scripted(
+        part("sim", scenario.world, "world").World(scenario),
         repeated,
         policy_after(recorded, scenario, policy, policy_input, bool(repeated)),
         rulings_to(recorded, len(repeated) * same),
     )
-    return Episode(scenario, chosen, keep, output, force, recorded.header.origin if repeated else "")
+    return Episode(scenario, chosen, keep, output, force, header.origin if repeated else "")
+
+
+def _named(scenario: Scenario) -> str:
+    return str(scenario.settings.agent.policy or scenario.settings.default_policy)
 
 
 def rulings_to(run: Run, step: int) -> list[Any]:
@@ -141,9 +155,11 @@ def policy_after(
     """The policy that the user names, or else the recording's own, which can only be had if it is built in.
     If it is `optional`, that is an error only once it is asked to act."""
     header = recorded.header
-    fed = fed or (None if hasattr(policy, "input") or policy == "pomcpow" else header.policy_input)
     if policy is not None or header.policy in built_in(scenario.world):
-        return load_policy(scenario, policy or header.policy, fed)
+        chosen = load_policy(scenario, policy or header.policy, fed, header.policy_input)
+        # The run's own is fed as it was then, whether it comes as an object or as module:name.
+        same = chosen.name.rpartition(":")[2] == header.policy.rpartition(":")[2]
+        return replace(chosen, input=header.policy_input) if same and not fed else chosen
     fix = "Name one with --policy (policy=), since a recording never runs code."
     missing = InputError(f"{recorded.name}: its policy, {header.policy}, is not built in. {fix}")
     if not optional:

@@ -201,24 +201,30 @@ def evaluate(
         raise InputError("sweep: give one setting, with a list of its values.")
     fixing = {"agent.input": "policy_input", "agent.name": "agent", "filter.particles": "particles"}
     for key in sweep or ():
-        if key == "seed" or options.get(fixing.get(key, "steps" * key.endswith("max_steps"))) is not None:
-            raise InputError(
-                f"sweep: {key} is fixed by {'the episodes' if key == 'seed' else 'another option'}, "
-                "so it cannot vary."
-            )
+        if key.endswith(("seed", "seeds", "episodes")):
+            raise InputError(f"sweep: {key} is fixed by the episodes, so it cannot vary.")
+        if options.get(fixing.get(key, "steps" * key.endswith("max_steps"))) is not None:
+            raise InputError(f"sweep: {key} is fixed by another option, so it cannot vary.")
     entrants = []
     for change in [{key: value} for key, values in (sweep or {}).items() for value in values] or [{}]:
         for policy in policies:
             header = prepare(
                 source,
                 policy=policy,
+                repeat=False,
                 **{**options, "overrides": {**(options.get("overrides") or {}), **change}},
             ).header
+            for key, used in ("agent.input", header.policy_input), ("agent.policy", header.policy):
+                if change.get(key) not in (None, used):
+                    raise InputError(
+                        f"sweep: {key} is fixed by the policy {header.policy}, so it cannot vary."
+                    )
             setting = "".join(f"{key}={value}" for key, value in change.items())
             entrants.append(
                 Entrant(header.scenario, policy or header.policy, header.policy_input, header.policy, setting)
             )
-    seeds = _seeds(entrants[0].scenario, episodes, options.get("seed") is not None)
+    seeded = options.get("seed") is not None or "seed" in (options.get("overrides") or {})
+    seeds = _seeds(entrants[0].scenario, episodes, seeded)
     if failures is not None:
         if not hasattr(part("agents", entrants[0].scenario.world), "tally"):
             raise InputError("failures: this world has no measure of success, so nothing can fail.")

@@ -53,7 +53,9 @@ class Life:
         step, team = now.row.step, policy.watch(state) if policy.watch else {}
         percept = self._cast.percept(self._percept())
         propose = (
-            partial(policy.act, percept) if forced is None else partial(overruled, policy, percept, forced)
+            partial(policy.act, percept)
+            if forced is None
+            else partial(overruled, policy, world, percept, forced)
         )
         choice, ruling = (
             self._supervisor.decide(step, now.observation, now.belief, self._tracker, propose)
@@ -85,11 +87,16 @@ class Life:
 
     def _percept(self) -> Percept:
         now, fed, state = self.record, self._policy.input, self.state
+        belief = now.belief
+        if (
+            belief and self._keep > KEPT_PARTICLES and not self._policy.ours
+        ):  # keeping more must change nothing
+            belief = self._tracker.sampled(belief, KEPT_PARTICLES)
         allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": self._recorded}
         if fed == "truth":
-            allowed |= {"belief": now.belief, "truth": now.truth, "states": lambda count: state.bodies.copy()}
+            allowed |= {"belief": belief, "truth": now.truth, "states": lambda count: state.bodies.copy()}
         elif fed == "belief":
-            allowed |= {"belief": now.belief, "states": self.believed}
+            allowed |= {"belief": belief, "states": self.believed}
         return Percept(now.row.step, self._cast.rng, now.observation, **allowed)
 
     def _look(

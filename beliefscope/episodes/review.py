@@ -77,6 +77,8 @@ def reevaluate(run: Run, step: int, policy: Any = None, policy_input: str | None
     if (scored := old.proposal) is None:
         raise InputError(f"step {step}: no scores were stored, since {old.why}. Branch there to ask again.")
     cast = part("agents", scenario.world).Cast(scenario, part("sim", scenario.world, "world").World(scenario))
+    for earlier in range(step * (chosen.input == "observation")):  # readings are held through dropouts
+        cast.percept(Percept(earlier, cast.rng, run[earlier].observation.observation, None, None))
     belief = chosen.input != "observation" and then.belief.belief
     truth = chosen.input == "truth" and then.latent.truth
     percept = cast.percept(

@@ -7,15 +7,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from beliefscope.agents.policy import built_in, scripted
+from beliefscope.agents.policy import built_in, load_policy, scripted
 from beliefscope.agents.weights import is_weights, read_weights
 from beliefscope.episodes import many
 from beliefscope.episodes.episode import Episode, prepare
+from beliefscope.episodes.loop import simulate
 from beliefscope.episodes.steps import Progress
 from beliefscope.errors import InputError
 from beliefscope.files import check_folder, validate
@@ -80,7 +82,7 @@ def fuzz(
         raise InputError(f"{source}: its policy, {old.policy}, is not built in. Name it with --policy.")
     policy = read_weights(Path(policy)) if is_weights(policy) else policy or (old and old.policy)
     options = {"policy_input": old.policy_input} if old else options
-    header = prepare(old.scenario if old else source, policy=policy, **options).header
+    header = prepare(old.scenario if old else source, policy=policy, repeat=False, **options).header
     if not has_part("fuzzing", header.scenario.world):
         raise InputError(f"{header.scenario.name}: its world has no failures to look for.")
     check_folder(folder, force)
@@ -206,8 +208,23 @@ def _record(subject: Subject, folder: Path, job: tuple[int, Bug, int, Sequence[A
     settings, names = subject.scenario.settings, (f"{rank}-policy.mcap", f"{rank}-witness.mcap")
     changes = {"seed": seed, **settings.time_limit(min(settings.horizon, bug.until + AFTERMATH))}
     scenario = subject.scenario.changed(changes)
+    world, rulings = (
+        part("sim", scenario.world, "world").World(scenario),
+        _rulings(subject, scenario, history),
+    )
     for name, first, fed in zip(names, ((), bug.witness), (subject.fed, bug.witness_input), strict=True):
-        policy = scripted([*history, *first], policy_for(scenario, subject.policy, fed, fed != subject.fed))
+        then = policy_for(scenario, subject.policy, fed, flawless=fed != subject.fed)
+        policy = scripted(world, [*history, *first], then, rulings)
         origin = f"{'witness' if name == names[1] else 'fuzzed'} from step {bug.step}"
         Episode(scenario, policy, origin=origin).run().save(folder / name, force=True)
     return names
+
+
+def _rulings(subject: Subject, scenario: Scenario, history: Sequence[Action]) -> list[Any]:
+    """The supervisor's, for as long as the history is the policy's own episode. Without them, a fallback
+    would look like the policy's choice."""
+    if not scenario.settings.supervisor:
+        return []
+    records = islice(simulate(scenario, load_policy(scenario, subject.policy, subject.fed)), 1, None)
+    shared = takewhile(lambda pair: pair[0] == pair[1].row.action, zip(history, records, strict=False))
+    return [record.ruling for _, record in shared]

@@ -66,7 +66,8 @@ def change(viewer: Viewer, key: str, value: Any) -> None:
         )
     elif key == "policy" and viewer.tracks.current:
         fed = {"policy_input": "belief"} if value == "pomcpow" else {}  # the only input that it takes
-        viewer.tracks.rerun(policy=policies(viewer.tracks.current).get(value, value), **fed)
+        # The only other name on offer is the recording's own, which must not be taken as code to run.
+        viewer.tracks.rerun(policy=policies(viewer.tracks.current).get(value), **fed)
     elif key == "particles":
         viewer.tracks.rerun(particles=None, overrides={"filter.particles": int(value) or None})
     elif "." in key:

@@ -122,9 +122,11 @@ class Tracks:
         options["overrides"] = {**base.options.get("overrides", {}), **changes.get("overrides", {})}
         if "agent" in changes:  # each side has a policy of its own
             options.pop("policy", None)
-        elif header.origin and options.get("policy") in (None, HAND):
-            options["policy"] = header.scenario.settings.default_policy if header.by_hand else header.policy
-        track = Track(partial(prepare, old.source, **options), "Simulating", old.source, options)
+        elif header.by_hand and options.get("policy") in (None, HAND):
+            options["policy"] = header.scenario.settings.default_policy
+        track = Track(
+            partial(prepare, old.source, repeat=False, **options), "Simulating", old.source, options
+        )
         self._expect(track, lambda track: self._place(track, going))
 
     def branching_step(self) -> int:

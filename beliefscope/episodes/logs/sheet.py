@@ -19,7 +19,7 @@ SEARCHED = 60  # lines, for the header
 CHUNK = 50_000  # rows
 ABSENT = {"", "na", "n/a", "#n/a", "none", "null", "nothing", "missing"}
 COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #DIV/0!
-DATE = re.compile(r"\s*\d{4}-\d\d-\d\d")
+DATE = re.compile(r"\s*(\d{4}-\d\d-\d\d|\d{8}T)")
 NOT_UTF8 = "is not UTF-8 text. If it is a spreadsheet, save it as CSV in UTF-8."
 SEPARATORS = ",", ";", "\t", "|", " "
 
