@@ -197,3 +197,23 @@ def test_bad_requests_are_named(short):
     ]:
         with pytest.raises(beliefscope.InputError, match=message):
             beliefscope.calibrate(source, **options)
+
+
+@pytest.mark.parametrize(("narrow", "share", "offset"), [(0.01, 0.95, 0), (0.1, 0.7, 0), (0.05, 0.3, 1.5)])
+def test_a_sharp_gaussian_within_a_wide_one_is_calibrated(narrow, share, offset):
+    means, spreads, weights = (
+        np.array([[offset, 0], [0, 0.0]]),
+        np.array([narrow, 1]),
+        np.array([share, 1 - share]),
+    )
+    belief = mixture(means, spreads[:, None, None] ** 2 * np.eye(2), weights)
+    rng = np.random.default_rng(0)
+    which = rng.choice(2, 100_000, p=weights)
+    points = rng.normal(means[which], spreads[which, None])
+    squared = np.square(points[:, None] - means).sum(axis=2)
+    exact = (weights * np.exp(-squared / 2 / spreads**2) / (math.tau * spreads**2)).sum(axis=1)
+    held = [
+        np.mean(belief.density(points) >= level) for level in (belief.summary.level50, belief.summary.level90)
+    ]
+    assert held == pytest.approx([0.5, 0.9], abs=0.015)
+    assert belief.summary.entropy == pytest.approx(-np.log2(exact).mean(), abs=0.05)

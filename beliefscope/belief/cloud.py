@@ -38,6 +38,8 @@ class Summary(Data):
     radius90: float  # m around the heaviest mode that holds 90% of the weight
     levels: tuple[float, ...]  # for each of SHARES: its region is where the density is at least this
     held: tuple[float, ...] = SHARES  # what each region really holds, which for whole cells is more
+    # By patch, if any has one. A sharp core's patch holds only what rises above its floor.
+    floors: tuple[float, ...] = ()
     entropy: float  # bits, of the position in metres
     mean: tuple[float, ...]  # of the position, and of the heading if there is one
     covariance: tuple[tuple[float, ...], ...]
@@ -66,6 +68,10 @@ class Belief:
         """Whether `particles` is a sample of the cloud, not all of it."""
         return len(self.particles) < self.summary.particles
 
+    @property
+    def floors(self) -> np.ndarray:
+        return np.array(self.summary.floors or [0.0] * len(self.patches))
+
     def describe(self) -> dict[str, Any]:
         if not self.summary.particles:
             return {"length_unit": "m"}
@@ -78,15 +84,16 @@ class Belief:
     def area(self, level: float) -> float:
         """Square metres where the density is at least `level`."""
         nodes = [
-            np.count_nonzero(patch["values"].astype(np.float32) * patch["peak"] >= level)
-            for patch in self.patches
+            np.count_nonzero(patch["values"].astype(np.float32) * patch["peak"] >= level - floor)
+            * (level > floor)
+            for patch, floor in zip(self.patches, self.floors, strict=True)
         ]
         return float(np.abs(np.linalg.det(self.patches["axes"])) @ nodes)
 
     def density(self, points: np.ndarray) -> np.ndarray:
         """Probability per square metre at points (n, 2), interpolated as it is drawn."""
         total = np.zeros(len(points))
-        for patch in self.patches:
+        for patch, floor in zip(self.patches, self.floors, strict=True):
             nodes = (points - patch["origin"]) @ np.linalg.inv(patch["axes"])
             inside = ((nodes >= 0) & (nodes < GRID - 1)).all(axis=1)
             (a, b), (i, j) = (nodes[inside] % 1).T, nodes[inside].astype(int).T
@@ -94,7 +101,7 @@ class Belief:
             here = (1 - b) * ((1 - a) * v[j, i] + a * v[j, i + 1]) + b * (
                 (1 - a) * v[j + 1, i] + a * v[j + 1, i + 1]
             )
-            total[inside] = np.maximum(total[inside], here)
+            total[inside] = np.maximum(total[inside], here + floor * (here > 0))
         return total
 
 

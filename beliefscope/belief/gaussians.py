@@ -10,6 +10,7 @@ from beliefscope.belief.density import MIN_MASS, quantiles, regions
 REACH = 4.5  # standard deviations that a patch covers
 # Components whose means are further apart than this, by their summed covariance, are separate modes.
 APART = 4.0
+SHARPER = 3.0  # a component this many times narrower than the widest of its mode gets a finer patch
 NODES = np.stack(np.meshgrid(np.arange(GRID), np.arange(GRID)), axis=2).reshape(-1, 2).astype(float)
 
 
@@ -19,22 +20,15 @@ def mixture(means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> 
     groups = sorted(
         _groups(means[:, :2], covariances[:, :2, :2], weights), key=lambda group: -weights[group].sum()
     )
-    patches, binned, modes, places = np.zeros(len(groups), PATCH), [], [], []
-    for patch, group in zip(patches, groups, strict=True):
-        own = means[group], covariances[group], weights[group]
-        mean, covariance = _moments(*own)
-        nodes, density = _fill(patch, mean[:2], covariance[:2, :2], *own)
-        binned.append(
-            (
-                patch["values"].astype(np.float32).ravel() * patch["peak"],
-                density * own[2].sum() / density.sum(),
-            )
-        )
-        places.append(nodes)
-        heading = math.remainder(mean[2], math.tau) if len(mean) > 2 else None
-        spread = math.sqrt(np.trace(covariance[:2, :2]))
-        modes.append(Mode(position=tuple(mean[:2]), heading=heading, mass=own[2].sum(), spread=spread))
-    distances = np.hypot(*(np.concatenate(places) - modes[0].position).T)
+    modes = [_mode(means[group], covariances[group], weights[group]) for group in groups]
+    layered = [_layers(means[group, :2], covariances[group, :2, :2], weights[group]) for group in groups]
+    own = [body for body, *_ in layered] + [core for _, *cores in layered for core in cores]
+    patches = np.zeros(len(own), PATCH)
+    for patch, each in zip(patches, own, strict=True):
+        patch["origin"], patch["axes"], patch["peak"] = each.origin, each.axes, each.drawn.max() or 1e-30
+        patch["values"] = each.drawn.reshape(GRID, GRID) / patch["peak"]
+    binned = [(each.density, each.mass) for each in own]
+    distances = np.hypot(*(np.concatenate([each.nodes for each in own]) - modes[0].position).T)
     mean, covariance = _moments(means, covariances, weights)
     summary = Summary(
         particles=0,
@@ -43,9 +37,38 @@ def mixture(means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> 
         radius90=quantiles(distances, np.concatenate([mass for _, mass in binned]), (0.9,))[0],
         mean=tuple(mean),
         covariance=tuple(map(tuple, covariance)),
+        floors=tuple(each.floor for each in own) if len(own) > len(groups) else (),
         **regions(binned),
     )
     return Belief(summary, patches, np.empty(0, PARTICLE), None)
+
+
+def _mode(means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> Mode:
+    mean, covariance = _moments(means, covariances, weights)
+    heading = math.remainder(mean[2], math.tau) if len(mean) > 2 else None
+    spread = math.sqrt(np.trace(covariance[:2, :2]))
+    return Mode(position=tuple(mean[:2]), heading=heading, mass=weights.sum(), spread=spread)
+
+
+def _layers(means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> list["_Patch"]:
+    """One mode's body, then its sharp cores. A core's patch draws what rises above its floor, which is the
+    body's highest point there, and the body's patch draws the rest."""
+    sizes = np.linalg.det(covariances) ** 0.25
+    sharp = np.flatnonzero(sizes < sizes.max() / SHARPER)
+    parts = (
+        [sharp[part] for part in _groups(means[sharp], covariances[sharp], weights[sharp])]
+        if len(sharp)
+        else []
+    )
+    rest = np.setdiff1d(np.arange(len(means)), np.concatenate([sharp[:0], *parts]))
+    body, *cores = (_Patch(means[each], covariances[each], weights[each]) for each in (rest, *parts))
+    for core in cores:
+        beneath, coarse = body.at(core.nodes), core.at(body.nodes, body.blur)
+        core.density, core.floor = core.density + beneath, beneath.max()
+        core.drawn = (core.density - core.floor).clip(0)
+        body.density = body.density + core.at(body.nodes)
+        body.drawn = np.maximum(body.drawn, np.minimum(body.drawn + coarse, core.floor))
+    return [body, *cores]
 
 
 def _groups(means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
@@ -74,30 +97,28 @@ def _moments(
     return means[weights.argmax()] + shift, scatter + np.einsum("i,ijk", weights, covariances)
 
 
-def _fill(
-    patch: np.void,
-    centre: np.ndarray,
-    spread: np.ndarray,
-    means: np.ndarray,
-    covariances: np.ndarray,
-    weights: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Lay a patch along a group's axes. Returns its nodes, and the density at each."""
-    axes, means, covariances = np.linalg.eigh(spread)[1].T, means[:, :2], covariances[:, :2, :2]
-    along = (means - centre) @ axes.T
-    reach = REACH * np.sqrt(np.einsum("ij,njk,ik->ni", axes, covariances, axes))
-    low, high = (along - reach).min(axis=0), (along + reach).max(axis=0)
-    patch["origin"], patch["axes"] = centre + low @ axes, axes * (high - low)[:, None] / (GRID - 1)
-    nodes, density = patch["origin"] + NODES @ patch["axes"], np.zeros(len(NODES))
-    for mean, covariance, weight in zip(means, covariances, weights, strict=True):
-        if len(means) > 1:  # one that is finer than the nodes would fall between them
-            covariance = covariance + patch["axes"].T @ patch["axes"] / 4
-        whitened = (nodes - mean) @ np.linalg.inv(np.linalg.cholesky(covariance)).T
-        density += (
-            weight
-            * np.exp(-0.5 * np.square(whitened).sum(axis=1))
-            / math.tau
-            / math.sqrt(np.linalg.det(covariance))
-        )
-    patch["peak"], patch["values"] = density.max(), density.reshape(GRID, GRID) / density.max()
-    return nodes, density
+class _Patch:
+    """Some components, on a grid that lies along their axes."""
+
+    def __init__(self, means: np.ndarray, covariances: np.ndarray, weights: np.ndarray) -> None:
+        centre, spread = _moments(means, covariances, weights)
+        axes = np.linalg.eigh(spread)[1].T
+        along = (means - centre) @ axes.T
+        reach = REACH * np.sqrt(np.einsum("ij,njk,ik->ni", axes, covariances, axes))
+        low, high = (along - reach).min(axis=0), (along + reach).max(axis=0)
+        self.origin, self.axes = centre + low @ axes, axes * (high - low)[:, None] / (GRID - 1)
+        self.blur = self.axes.T @ self.axes / 4  # without it, a component could fall between the nodes
+        self._components = means, covariances + self.blur * (len(means) > 1), weights
+        self.nodes = self.origin + NODES @ self.axes
+        self.density = self.drawn = self.at(self.nodes)
+        self.floor = 0.0
+        self.mass = self.density * weights.sum() / self.density.sum()
+
+    def at(self, points: np.ndarray, blur: np.ndarray | float = 0.0) -> np.ndarray:
+        density = np.zeros(len(points))
+        for mean, covariance, weight in zip(*self._components, strict=True):
+            covariance = covariance + blur
+            whitened = (points - mean) @ np.linalg.inv(np.linalg.cholesky(covariance)).T
+            peak = weight / math.tau / math.sqrt(np.linalg.det(covariance))
+            density += peak * np.exp(-0.5 * np.square(whitened).sum(axis=1))
+        return density

@@ -1,6 +1,7 @@
 """Marks for a belief over a pose, in any world whose y axis points down the page."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -97,10 +98,14 @@ def density_marks(belief: Belief, theme: Theme) -> list[Mark]:
     summary, masses = belief.summary, np.array([mode.mass for mode in belief.summary.modes])
     # A stray particle is very dense, and must not set the scale so that the rest fades away.
     highest = belief.patches["peak"][: len(masses)][masses >= 0.1 * masses[0]].max()
+    highest = belief.patches["peak"][belief.floors > 0].max(initial=highest)
     marks: list[Mark] = []
-    for patch in belief.patches[::-1]:
+    for patch, floor in zip(belief.patches[::-1], belief.floors[::-1], strict=True):
         peak = patch["peak"]
-        levels = summary.level50 / peak, summary.level90 / peak
+        # A level under the floor is outlined by the patch beneath, and 2 is above every value.
+        levels: Any = tuple(
+            (at - floor) / peak if at > floor else 2 for at in (summary.level50, summary.level90)
+        )
         values = (patch["values"] * RIM).astype(np.float16) if summary.particles else patch["values"]
         place = patch["origin"], patch["axes"], values
         marks.append(Field(*place, peak / highest, levels, theme.belief, theme.belief_bright, name="density"))
