@@ -29,12 +29,17 @@ def stopped(tmp_path):
 
     def stop(line, under_way, how):
         options = {"cwd": tmp_path, "env": headless(), "stderr": subprocess.PIPE, "start_new_session": True}
-        with psutil.Popen([*COMMAND, *line.split()], text=True, **options) as process:
+        hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits it ignored
+        with psutil.Popen([*COMMAND, *line.split()], text=True, preexec_fn=hear, **options) as process:
             while process.poll() is None and not under_way(process):
                 time.sleep(0.02)
             children = process.children(recursive=True)
             os.killpg(process.pid, how)
-            said = process.communicate(timeout=60)[1]
+            try:
+                said = process.communicate(timeout=60)[1]
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
         alive = psutil.wait_procs(children, 2)[1]
         assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
         return process.returncode, "Traceback" in said
