@@ -55,10 +55,9 @@ def test_keeping_all_particles_does_not_change_what_a_policy_sees(source):
 
 
 def test_a_policy_is_fed_alike_by_name_and_as_an_object(short):
-    run = beliefscope.run(policy=Ramp, policy_input="truth", **SMALL)
     fed_truth = beliefscope.run(short.path, policy_input="truth")
     for policy in Ramp, "test_agreement:Ramp":
-        assert differences(run, branch(run, 5, policy=policy)) == []
+        assert branch(fed_truth, 2, policy=policy).header.policy_input == "belief"
         assert beliefscope.run(fed_truth.path, policy=policy).header.policy_input == "belief"
 
 
@@ -122,3 +121,45 @@ def test_a_bugs_recordings_keep_the_vetoes_that_came_before_it(tmp_path, monkeyp
     assert {0, 1, 2} <= set(run.vetoes) and bug.step >= 3
     for recorded in map(beliefscope.load, found.paths(bug)):
         assert beliefscope.history(recorded)[:3] == beliefscope.history(run)[:3]
+
+
+def test_a_function_with_a_built_in_name_is_not_taken_for_ours():
+    def teacher(percept):
+        return "brake"
+
+    run = beliefscope.run(policy=teacher, steps=3, particles=50)
+    with pytest.raises(InputError, match="not built in"):
+        branch(run, 1)
+
+
+def test_a_longer_rerun_of_a_supervised_branch_keeps_its_vetoes():
+    run = beliefscope.run(overrides={"supervisor.speed_limit": 0.15, "supervisor.samples": 20}, **SMALL)
+    longer = beliefscope.run((braked := branch(run, 8, ["brake"])).path, steps=14)
+    assert run.vetoes and beliefscope.history(longer)[:12] == beliefscope.history(braked)
+
+
+def test_a_branch_that_is_rerun_with_another_input_follows_its_policy(short):
+    braked = branch(short, 1, ["brake"])
+    assert differences(*(beliefscope.run(each.path, policy_input="truth") for each in (short, braked))) == []
+
+
+def test_ppages_seed_changes_a_recording_as_it_does_its_scenario():
+    run = beliefscope.run("predator-prey", steps=2, seed=3)
+    again = beliefscope.run(run.path, overrides={"env.seed": 9})
+    assert differences(again, beliefscope.run("predator-prey", steps=2, seed=9)) == []
+
+
+def test_a_table_never_plays_what_it_was_not_allowed_to_learn():
+    overrides = {"sarsa.allowed_actions": [0, 1, 2]}
+    trained = beliefscope.train("stop-and-duck", learner="sarsa", episodes=300, overrides=overrides)
+    assert set(trained.weights.arrays["values"].argmax(axis=-1).ravel()) <= {0, 1, 2}
+
+
+def test_a_fast_stream_of_scalars_leaves_the_beliefs_scored(tmp_path):
+    with beliefscope.Recorder(tmp_path / "a.mcap") as recorder:
+        recorder.log(0, pose=(0, 0))
+        for k in range(1, 600):
+            recorder.log(k / 600, scalars={"imu": k})
+        recorder.log(0.5, mean=(0.5, 0.25), covariance=[[1, 0], [0, 1]])
+        recorder.log(1, pose=(1, 0))
+    assert recorder.run[300].row.values["position_error"] == pytest.approx(0.25)

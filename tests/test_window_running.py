@@ -122,6 +122,18 @@ def test_a_live_run_is_saved_and_a_file_is_replaced_only_on_request(start, short
         assert path.read_bytes() == content
 
 
+def test_a_branch_is_not_saved_over_its_open_original(start, short, tmp_path):
+    short.save(path := tmp_path / "mine.mcap")
+    user = start(path)
+    user.tracks.branch(["brake"], "teacher", "belief")
+    user.settle()
+    user.will_answer(path, "Yes")
+    user.press("Ctrl+S")
+    user.settle()
+    assert "is open as another run" in user.window.error.text()
+    assert path.read_bytes() == short.path.read_bytes()
+
+
 def hold(user, keys, decisions):
     """Keys held down for that many decisions."""
     target, hand = user.tracks.hand.step + decisions, user.tracks.hand

@@ -97,6 +97,7 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None, usual: str | N
     elif callable(chosen) or (chosen and ":" in chosen):
         name = chosen if isinstance(chosen, str) else getattr(chosen, "__name__", type(chosen).__name__)
         name = Path(name).name  # it goes into recordings, which get shared
+        name += " (custom)" * (name in built_in(scenario.world))  # or a rerun would take ours for it
         with _blamed(name):
             found = _import(chosen) if isinstance(chosen, str) else chosen
             theirs: Any = found() if inspect.isclass(found) else _copy(name, found)

@@ -7,7 +7,6 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -122,18 +121,27 @@ def prepare(
     asked, header = override({}, overrides or {}).get("agent") or {}, recorded.header
     policy_input = policy_input or asked.get("input")
     if "policy" in asked or header.policy == _named(recorded.scenario) != _named(scenario):
-        chosen = load_policy(scenario, policy, policy_input, header.policy_input)
+        chosen = load_policy(scenario, policy, policy_input, _usual_input(header))
         return Episode(scenario, chosen, keep, output, force)
     # No policy would choose a branch's or a driver's actions again, so they are repeated.
-    repeated = recorded.actions[1:] if repeat and header.origin and policy is None else []
-    same = scenario.settings == recorded.scenario.settings  # or else a supervisor must judge them afresh
+    repeat = repeat and bool(header.origin) and policy is None and policy_input in (None, header.policy_input)
+    repeated = recorded.actions[1:] if repeat else []
+    if repeated and header.by_hand and not recorded.complete and steps is None:  # nobody is there to drive on
+        scenario = scenario.changed(scenario.settings.time_limit(len(repeated)))
+    # Under other settings than its time limit, a supervisor must judge them afresh.
+    then, now = (each.changed(each.settings.time_limit(1)).settings for each in (recorded.scenario, scenario))
     chosen = scripted(
         part("sim", scenario.world, "world").World(scenario),
         repeated,
         policy_after(recorded, scenario, policy, policy_input, bool(repeated)),
-        rulings_to(recorded, len(repeated) * same),
+        rulings_to(recorded, len(repeated) * (then == now)),
     )
     return Episode(scenario, chosen, keep, output, force, header.origin if repeated else "")
+
+
+def _usual_input(header: Header) -> str | None:
+    """For a policy that declares none. What a driver saw was no choice of input."""
+    return None if header.by_hand else header.policy_input
 
 
 def _named(scenario: Scenario) -> str:
@@ -156,10 +164,7 @@ def policy_after(
     If it is `optional`, that is an error only once it is asked to act."""
     header = recorded.header
     if policy is not None or header.policy in built_in(scenario.world):
-        chosen = load_policy(scenario, policy or header.policy, fed, header.policy_input)
-        # The run's own is fed as it was then, whether it comes as an object or as module:name.
-        same = chosen.name.rpartition(":")[2] == header.policy.rpartition(":")[2]
-        return replace(chosen, input=header.policy_input) if same and not fed else chosen
+        return load_policy(scenario, policy or header.policy, fed, _usual_input(header))
     fix = "Name one with --policy (policy=), since a recording never runs code."
     missing = InputError(f"{recorded.name}: its policy, {header.policy}, is not built in. {fix}")
     if not optional:

@@ -145,7 +145,8 @@ def tabular(
         np.concatenate([each.outcome for each in begun], dtype=OUTCOME),
     )
     state = starts[0][:1].copy(), world.model.movers.copy(), starts[1][:1].copy()
-    bound = world.model, world.commands, np.array(allowed_actions(scenario, learner)), NO_TAPE, NO_PATH
+    allowed = allowed_actions(scenario, learner)
+    bound = world.model, world.commands, np.array(allowed), NO_TAPE, NO_PATH
     values = np.zeros(names.TABLE_SHAPE, np.float32)
     returns = np.zeros(episodes)
     lengths = np.zeros(episodes, int)
@@ -163,4 +164,6 @@ def tabular(
             lengths[chunk],
         )
         progress(min(episodes, first + CHUNK), episodes)
+    # Left at 0, an action that was never tried could win where the table is played without that limit.
+    values[..., np.setdiff1d(range(len(names.ACTIONS)), allowed)] = values.min(axis=-1, keepdims=True) - 1
     return Weights("", "table", {"values": values}), {"return": returns}, int(lengths.sum())

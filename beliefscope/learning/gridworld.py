@@ -238,6 +238,7 @@ def tabular(
     kept = kept[np.argsort(keys[kept])]
     arrays = {"keys": keys[kept], "values": values[kept], "teams": teams, "names": np.array(world.names)}
     arrays |= {"observations": np.array(settings.observations.type), "width": np.array(world.width)}
+    arrays["actions"] = np.array(settings.actions.type)
     return (
         Weights("", "grid tables", arrays),
         dict(zip(world.names, returns.T, strict=True)),

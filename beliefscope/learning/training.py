@@ -11,6 +11,7 @@ import numpy as np
 
 from beliefscope.agents.weights import Weights
 from beliefscope.episodes.many import check_count
+from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import Progress
 from beliefscope.errors import InputError, suggest
 from beliefscope.files import check_output, finished
@@ -70,7 +71,7 @@ def train(
 ) -> Training:
     """Train a policy on a scenario. Options default to what the scenario says. `total_steps` is for neural
     learners."""
-    scenario = load_scenario(source, overrides)
+    scenario = load_scenario(Run(source).scenario if is_recording(source) else source, overrides)
     if not has_part("learning", scenario.world):
         raise InputError(f"{scenario.name}: its world has no learners.")
     if teacher is not None and not hasattr(scenario.settings, "lane_teacher"):

@@ -144,6 +144,8 @@ class Export:
 
     def write(self, runs: Sequence[Run], progress: Progress | None = None) -> None:
         self.check([run.scenario.world for run in runs])
+        if any(run.path.resolve() == self.path.resolve() for run in runs):
+            raise InputError(f"{self.path}: is the recording that is being exported. Name another file.")
         if self.layout.overlay and not can_overlay(runs):
             raise InputError("overlay: these runs are on different maps, so they can only go side by side.")
         for run in (run for run in runs if not (run.complete or run.header.by_hand)):

@@ -155,10 +155,10 @@ def write_svg(scene: Scene, style: Style, path: Path) -> None:
     )
     root.attrib |= {"viewBox": f"0 0 {page.w:.2f} {page.h:.2f}", "stroke-linejoin": "round"}
     _add(root, "rect", width=page.w, height=page.h, **_paint("fill", style.theme.page))
-    glyphs, used = _add(root, "defs"), set[tuple[bool, str]]()
+    defined, used = _add(root, "defs"), set[tuple[bool, str]]()
     for number, layer in enumerate(scene.still + scene.layers):
         x, y, w, h = map(float, layer.box)
-        _add(_add(root, "clipPath", id=f"clip{number}"), "rect", x=x, y=y, width=w, height=h)
+        _add(_add(defined, "clipPath", id=f"clip{number}"), "rect", x=x, y=y, width=w, height=h)
         group = _add(root, "g", clip_path=f"url(#clip{number})")
         for item in _drawn(layer, style):
             if isinstance(item, Text):
@@ -168,7 +168,7 @@ def write_svg(scene: Scene, style: Style, path: Path) -> None:
     for bold, name in sorted(used):
         shapes = _font(bold).getGlyphSet()
         shapes[name].draw(pen := SVGPathPen(shapes))
-        _add(glyphs, "path", id=f"{name}-{bold:d}", d=pen.getCommands())
+        _add(defined, "path", id=f"{name}-{bold:d}", d=pen.getCommands())
     ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)
 
 

@@ -27,6 +27,12 @@ class Teams(Shared):
             raise InputError(
                 f"{weights.name}: was not trained for this scenario's agents, board and observations."
             )
+        if (
+            actions := str(arrays.get("actions", scenario.settings.actions.type))
+        ) != scenario.settings.actions.type:
+            raise InputError(
+                f"{weights.name}: was trained with actions.type {actions}, which are other moves."
+            )
         self._keys = arrays["keys"]
         self._values = arrays["values"]
         self._teams = arrays["teams"].astype(np.int64)

@@ -116,6 +116,10 @@ def export(
     if survey := _survey(sources, options):
         still = Export(output).is_still
         if still and group is None:
+            if step is not None or views or charts or hide or overlay:
+                raise InputError(
+                    "Without --group, a still shows the map of the bugs, which has no step or views."
+                )
             Figure(output, theme or "dark", force, size or (1600, 900)).write(partial(survey_scene, survey))
             return print(f"Wrote {output}", file=sys.stderr)
         bug = survey.example(1 if group is None else group)

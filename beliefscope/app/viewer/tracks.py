@@ -118,7 +118,8 @@ class Tracks:
         base = next((track for track in self.coming if track.source == old.source), old)
         if not self._clear_the_way(going):
             return
-        header, options = old.run.header, {**base.options, **changes}
+        header = old.run.header
+        options = {"seed": header.seed, **base.options, **changes}  # a scenario may draw a new one each time
         options["overrides"] = {**base.options.get("overrides", {}), **changes.get("overrides", {})}
         if "agent" in changes:  # each side has a policy of its own
             options.pop("policy", None)
@@ -128,6 +129,12 @@ class Tracks:
             partial(prepare, old.source, repeat=False, **options), "Simulating", old.source, options
         )
         self._expect(track, lambda track: self._place(track, going))
+
+    def check_unopened(self, path: Path, saved: Track) -> None:
+        """A run is simulated again from the file that it came from, so that must stay as it is."""
+        for track in self.all:
+            if track is not saved and not track.first and Path(str(track.source)).resolve() == path.resolve():
+                raise InputError(f"{path}: is open as another run. Save under another name.")
 
     def branching_step(self) -> int:
         """The current run's step at the cursor; or, once it has ended, the last from which it acted."""
@@ -150,8 +157,12 @@ class Tracks:
         self._check_room(1)
         self._clear_the_way([])
         policy = old.options.get("policy")  # the user's own has to be named again
-        make = partial(prepare_branch, old.run, step, policy=policy, supervisor={"threshold": threshold})
-        self._expect(Track(make, "Branching", old.source, old.options, step), self._branched)
+        fed, limits = old.run.header.policy_input, {"threshold": threshold}
+        make = partial(prepare_branch, old.run, step, policy=policy, policy_input=fed, supervisor=limits)
+        overrides = {**old.options.get("overrides", {}), "supervisor.threshold": threshold}
+        self._expect(
+            Track(make, "Branching", old.source, old.options | {"overrides": overrides}, step), self._branched
+        )
 
     def take_over(self) -> None:
         """Branch at the cursor, and drive on by hand."""

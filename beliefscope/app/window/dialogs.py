@@ -96,6 +96,7 @@ def _recording_path(parent: QWidget, track: Track) -> Path | None:
 def save(parent: QWidget, viewer: Viewer) -> None:
     viewer.tracks.stop_driving()
     if viewer.tracks.current and (path := _recording_path(parent, viewer.tracks.current)):
+        viewer.tracks.check_unopened(path, viewer.tracks.current)
         viewer.outputs.save(viewer.tracks.current, path)
 
 
@@ -106,6 +107,7 @@ def may_discard(parent: QWidget, viewer: Viewer, track: Track) -> bool:
     )
     answer = ask(parent, *question, Button.Save | Button.Discard | Button.Cancel, Button.Save)
     if answer == Button.Save and (path := _recording_path(parent, track)):
+        viewer.tracks.check_unopened(path, track)
         viewer.outputs.save_now(track, path)
     return answer == Button.Discard or track.saved
 

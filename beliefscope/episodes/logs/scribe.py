@@ -16,7 +16,7 @@ from beliefscope.sim.planar.scenario import Sensors, Settings
 from beliefscope.sim.scenario import Scenario
 
 LONG_GAP = 3.5  # times the usual interval between true poses. The truth is not guessed across a longer one.
-MAX_WAITING = 500  # entries that are held back for the next true pose
+MAX_BELIEFS, MAX_WAITING = 500, 50_000  # beliefs, and entries of any kind, held back for the next true pose
 
 
 def header_of(name: str, site: Site, origin: str, settings: Settings | None = None) -> Header:
@@ -37,6 +37,7 @@ def with_truth(entries: Iterable[Entry]) -> Iterator[Entry]:
     gaps: deque[float] = deque(maxlen=9)
     waiting: list[Entry] = []
     last: Any = None
+    beliefs = 0
     for entry in entries:
         if entry.pose is not None:
             if last is not None:
@@ -46,14 +47,15 @@ def with_truth(entries: Iterable[Entry]) -> Iterator[Entry]:
                         np.r_[last.time, last.pose], np.r_[entry.time, entry.pose], between.time
                     )
             last = entry
-        elif last is not None and len(waiting) < MAX_WAITING:
+        elif last is not None and len(waiting) < MAX_WAITING and beliefs < MAX_BELIEFS:
             waiting.append(entry)
+            beliefs += entry.belief is not None
             if not (gaps and entry.time - last.time > LONG_GAP * statistics.median_low(gaps)):
                 continue
             entry = waiting.pop()
         yield from waiting
         yield entry
-        waiting = []
+        waiting, beliefs = [], 0
     yield from waiting
 
 

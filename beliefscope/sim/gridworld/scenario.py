@@ -40,7 +40,7 @@ class Termination(_Theirs):
 
 
 class Env(_Theirs):
-    ignored = ("name", "render_mode", "window_size", "seed")  # `resolve` moves the seed to the top
+    ignored = ("name", "render_mode", "window_size", "seed")  # Settings moves the seed to the top
     size: Annotated[int, Field(ge=1, le=MAX_SIZE)]
     obstacle_percentage: Annotated[float, Field(ge=0, le=100)]
     dynamics: Dynamics = Field(default_factory=Dynamics)
@@ -145,6 +145,14 @@ class Settings(generic.Settings):
     supervisor: generic.Supervised = None
     experiment: Experiment = Field(default_factory=Experiment)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _seed_to_the_top(cls, data: Any) -> Any:
+        """In PPAGE it is `env.seed`, and null draws one."""
+        if not (isinstance(data, dict) and isinstance(data.get("env"), dict) and "seed" in data["env"]):
+            return data
+        return data | {"seed": secrets.randbits(32) if data["env"]["seed"] is None else data["env"]["seed"]}
+
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
         if not 0 < len(self.names) <= self.env.size**2:
@@ -235,9 +243,8 @@ def resolve(
 ) -> tuple[Settings, Board]:
     if Path(str(where)).name in FOLDER and not {"env", "agents"} <= data.keys():
         raise InputError(f"{where}: is one file of a config folder. Give the folder.")
-    if isinstance(data.get("env"), dict) and "seed" in data["env"]:
-        seed = data["env"]["seed"]
-        data = {"seed": secrets.randbits(32) if seed is None else seed, **data}
+    if "seed" in data and isinstance(data.get("env"), dict):  # ours outranks PPAGE's
+        data = data | {"env": data["env"] | {"seed": data["seed"]}}
     settings = validate(Settings, data, where)
     for key, name, choices in (
         ("observations.type", settings.observations.type, (*plugins.BUILDERS, *plugins.OBSERVATIONS)),
