@@ -19,7 +19,7 @@ SEARCHED = 60  # lines, for the header
 CHUNK = 50_000  # rows
 ABSENT = {"", "na", "n/a", "#n/a", "none", "null", "nothing", "missing"}
 COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #DIV/0!
-DATE = re.compile(r"\s*(\d{4}-\d\d-\d\d|\d{8}T)")
+DATE = re.compile(r"\s*(\d+[-/.]\d+[-/.]\d|\d{8}T)")  # in any order, though only ISO 8601 is read
 NOT_UTF8 = "is not UTF-8 text. If it is a spreadsheet, save it as CSV in UTF-8."
 SEPARATORS = ",", ";", "\t", "|", " "
 
@@ -112,7 +112,7 @@ class Sheet:
         return {k: np.concatenate(parts) for k, parts in columns.items()}
 
     def dated(self, column: int) -> bool:
-        """Whether it holds ISO 8601 dates and times."""
+        """Whether it holds dates and times."""
         return any(DATE.match(rows[0][column]) for _, rows in itertools.islice(self._chunks(column, 1), 1))
 
     def check(self, read: dict[int, np.ndarray], column: int, limit: float, gaps: bool = False) -> None:
