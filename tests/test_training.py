@@ -110,7 +110,8 @@ def test_a_saved_network_acts_as_the_library_does(scenario, learner, tmp_path, m
     models, build = [], neural.build
     monkeypatch.setattr(neural, "build", lambda *given: models.append(build(*given)) or models[-1])
     beliefscope.train(scenario, tmp_path / "net.npz", learner=learner, total_steps=200)
-    options = {"steps": 8, "particles": 50, "policy_input": "truth"}
+    fed = "observation" if scenario == "predator-prey" else "truth"
+    options = {"steps": 8, "particles": 50, "policy_input": fed}
     ours = beliefscope.run(scenario, policy=str(tmp_path / "net.npz"), **options)
     theirs = beliefscope.run(
         scenario, policy=lambda p: models[0].predict(p.features, deterministic=True)[0].tolist(), **options
