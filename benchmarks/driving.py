@@ -5,16 +5,13 @@ from collections import Counter
 from functools import partial
 
 import numpy as np
+from harness import row
 
 import beliefscope
 from beliefscope.episodes import many
 
 FIRST = int(sys.argv[1]) if len(sys.argv) > 1 else 60_000
 NEAR, LAP = 0.1, 180  # m; decisions, at the speed of `kidnapped`
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def tally(name, seed):

@@ -9,17 +9,15 @@ median of three runs.
 
 import itertools
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from functools import cache
 from pathlib import Path
 
 import gymnasium
 import numpy as np
+from harness import HERE, call, command_seconds, median, peer_command, peer_figure, row, seconds
 
 import beliefscope
 from beliefscope.belief.duckietown import Tracker
@@ -34,15 +32,11 @@ from beliefscope.sim.duckietown.world import World
 from beliefscope.sim.gridworld.world import World as Grid
 from beliefscope.sim.scenario import load_scenario
 
-HERE = Path(__file__).parent
 BELIEFSCOPE = Path(sys.executable).with_name("beliefscope")
-PEERS = {
-    "gym_duckietown": (
-        "3.9",
-        "duckietown-gym-daffy==6.1.34 gym==0.23.1 numpy==1.20.0 trimesh==3.9.29 pyglet==1.5.27",
-    ),
-    "particles": (sys.executable, "particles==0.4"),
-    "ppage": (sys.executable, "ppage==0.9.2"),
+GRID_TASK = {  # that of peer_ppage.py
+    "env.obstacle_percentage": 20,
+    "observations.params.radius": 3,
+    "rewards.shaping": [{"name": "predator_distance", "weight": 0.5}],
 }
 
 # The command as users run it, which quits once the window has drawn the episode's first frame.
@@ -59,40 +53,6 @@ def paint_then_quit(canvas):
 Canvas.paintGL = paint_then_quit
 cli.main()
 """
-
-
-def median(measure, runs=3):
-    return statistics.median(measure() for _ in range(runs))
-
-
-def seconds(job, *arguments):
-    start = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - start
-
-
-def call(*command, **env):
-    return subprocess.run(
-        command, env={**os.environ, **env}, check=True, capture_output=True, text=True
-    ).stdout
-
-
-def command_seconds(*command):
-    return median(lambda: seconds(call, *command))
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-@cache
-def peer_command(name):
-    """The command that runs a peer, in an environment of its own."""
-    environment, (python, packages) = HERE / ".peers" / name, PEERS[name]
-    if not environment.exists():
-        call("uv", "venv", "--no-project", "--python", python, environment)
-    call("uv", "pip", "install", "--no-config", "--python", environment, *packages.split())
-    return environment / "bin" / "python", HERE / f"peer_{name}.py"
 
 
 def video(folder):
@@ -127,7 +87,7 @@ def video(folder):
 
 
 def simulator(folder):
-    peer = median(lambda: json.loads(call(*peer_command("gym_duckietown")).splitlines()[-1]))
+    peer = peer_figure("gym_duckietown")
     world, rng = World(load_scenario("stop-and-duck")), np.random.default_rng(0)
     actions = [row.action for row in beliefscope.run("stop-and-duck", seed=3).rows()][1:]
     # States from all along a driven episode, so that every kind of tile is met.
@@ -191,8 +151,7 @@ def landmarks(folder):
     task |= {"sensors": {"max_range": 100, "field_of_view_deg": 360, "miss": 0}}
     steps = list(beliefscope.run("landmarks", policy=lambda percept: (0.8, 0.3), steps=200, overrides=task))
     for count in 10_000, 100_000:
-        command = *peer_command("particles"), str(count)
-        peer = median(lambda command=command: json.loads(call(*command).splitlines()[-1]))
+        peer = peer_figure("particles", count)
         scenario = load_scenario("landmarks", task | {"filter.particles": count})
 
         def episode(scenario=scenario):
@@ -239,12 +198,12 @@ def logs(folder):
 
 def grid(folder):
     for size, predators, prey, target in (10, 1, 1, "10x"), (100, 5, 20, "200x"):
-        numbers = map(str, (size, predators, prey))
-        command = *peer_command("ppage"), *numbers
-        peer = median(lambda command=command: json.loads(call(*command).splitlines()[-1]))
-        changes = {"env.size": size, "env.obstacle_percentage": 20, "observations.params.radius": 3}
-        changes |= {"agents.predators.count": predators, "agents.preys.count": prey}
-        changes |= {"rewards.shaping": [{"name": "predator_distance", "weight": 0.5}]}
+        peer = peer_figure("ppage", size, predators, prey)
+        changes = GRID_TASK | {
+            "env.size": size,
+            "agents.predators.count": predators,
+            "agents.preys.count": prey,
+        }
         single, batched = grid_rates(changes, observe=size == 10)
         name, beside = f"Grid {predators}v{prey}, {size}x{size}", f"ppage: {peer:,.0f}/s"
         row(f"{name}, PettingZoo", f"{single:,.0f}/s", beside, f"{single / peer:,.0f}x", target)
@@ -276,15 +235,13 @@ def grid_rates(changes, observe):
 
 
 def training(folder):
-    peer = median(lambda: json.loads(call(*peer_command("ppage"), "10", "1", "1", "train").splitlines()[-1]))
-    changes = {"env.obstacle_percentage": 20, "observations.params.radius": 3}
-    changes |= {"rewards.shaping": [{"name": "predator_distance", "weight": 0.5}]}
+    peer = peer_figure("ppage", 10, 1, 1, "train")
 
     def rate(*source, **options):
         trained = beliefscope.train(*source, **options)
         return trained.steps / trained.seconds
 
-    ours = median(lambda: rate("predator-prey", learner="iql", episodes=20_000, overrides=changes))
+    ours = median(lambda: rate("predator-prey", learner="iql", episodes=20_000, overrides=GRID_TASK))
     row(
         "Training IQL",
         f"{ours / 1e6:.2f} million steps/s",
@@ -327,7 +284,7 @@ def search(folder):
 
 
 def camera(folder):
-    peer = median(lambda: json.loads(call(*peer_command("gym_duckietown"), "camera").splitlines()[-1]))
+    peer = peer_figure("gym_duckietown", "camera")
     env = gymnasium.make("beliefscope.envs:Duckietown-v0", observe="camera")
     actions = beliefscope.run("stop-and-duck", seed=3).actions[1:]
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from harness import row
 
 HERE = Path(__file__).parent
 DRIVE = "stop-and-duck --seed 3"
@@ -92,10 +93,6 @@ def command(line):
 
 def script(*arguments):
     return json.loads(subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.PIPE).stdout)
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def wanted(name):
