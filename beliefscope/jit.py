@@ -77,7 +77,7 @@ class _Cache(NullCache):
             return sheltered.submit(CompileResult._rebuild, context, *parts).result()
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # their addresses would be wrong at the next start
+        if result.library.has_dynamic_globals:  # their addresses hold only in this process
             return
         try:
             CACHE_FOLDER.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any, get_args
@@ -53,7 +53,9 @@ class Policy:
     ours: bool = False  # it is known to leave the belief alone unless that is its input
     foreign: bool = False  # it is the user's code, which may throw or hang
     watch: Callable[[Any], dict[int, Any]] | None = None  # a team's: from a state, the others' actions
-    script: Sequence[Any] = ()  # the actions that it is made to begin with
+    # The actions that it is made to begin with. It watches them, so that its memory and its random stream are
+    # as they would be had it chosen them.
+    script: Sequence[Any] = ()
     rulings: Sequence[Any] = ()  # a supervisor's, on the first of those
 
 
@@ -66,18 +68,6 @@ def overruled(policy: Policy, world: Any, percept: Percept, forced: Any) -> Any:
     return forced
 
 
-def scripted(world: Any, actions: Sequence[Any], then: Policy, rulings: Sequence[Any] = ()) -> Policy:
-    """These actions, and after them a policy. It watches them too, so that its memory and its random
-    stream are as they would be had it chosen them."""
-
-    def act(percept: Percept) -> Any:
-        if percept.step < len(actions):
-            return overruled(then, world, percept, actions[percept.step])
-        return then.act(percept)
-
-    return replace(then, act=act, script=actions, rulings=rulings)
-
-
 def built_in(world: str) -> list[str]:
     return [*part("agents", world).POLICIES, *part("agents", world).PLANNERS]
 
@@ -85,8 +75,8 @@ def built_in(world: str) -> list[str]:
 def load_policy(scenario: Scenario, chosen: Any, fed: str | None, usual: str | None = None) -> Policy:
     """`chosen` and `fed` come from the command line or Python. Where they are None, the scenario decides,
     and it can only name a built-in policy. A `usual` input takes the place of the scenario's."""
-    world, agent, ours = part("agents", scenario.world), scenario.settings.agent, True
-    usual = usual or agent.input
+    world, ours = part("agents", scenario.world), True
+    usual = usual or scenario.settings.agent.input
     act: Any
     if isinstance(chosen, Weights) or is_weights(chosen):
         weights = chosen if isinstance(chosen, Weights) else read_weights(Path(chosen))
@@ -103,7 +93,7 @@ def load_policy(scenario: Scenario, chosen: Any, fed: str | None, usual: str | N
             theirs: Any = found() if inspect.isclass(found) else _copy(name, found)
         act, ours, declared = partial(_theirs, name, theirs), False, getattr(theirs, "input", None)
         fed = fed or (declared if isinstance(declared, str) else None)
-    elif (name := chosen or agent.policy or scenario.settings.default_policy) in world.POLICIES:
+    elif (name := chosen or scenario.policy) in world.POLICIES:
         act = world.POLICIES[name](scenario)
     elif name in world.PLANNERS:
         fed = fed or ("belief" if name == "pomcpow" else usual)

@@ -157,10 +157,9 @@ class Tracker:
         return replace(belief, particles=self._kept(np.stack(self.filter.particles), keep))
 
     def _kept(self, poses: np.ndarray, keep: float) -> np.ndarray:
+        """By way of single precision, which compresses well."""
         particles = density.pack(poses, self.filter.weights, keep, self._key)
-        return particles.astype(
-            WholeBelief.ARRAYS["particles"]
-        )  # by way of single precision, which compresses well
+        return particles.astype(WholeBelief.ARRAYS["particles"])
 
     def _pack(self, observation: Observation) -> np.ndarray:
         sensors, rows = self._settings.sensors, []

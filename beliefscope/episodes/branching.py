@@ -3,11 +3,12 @@
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from beliefscope.agents.policy import Policy, scripted
+from beliefscope.agents.policy import Policy
 from beliefscope.episodes.episode import Episode, check_simulated, policy_after, rulings_to
 from beliefscope.episodes.recording import Run, check_run
 from beliefscope.episodes.steps import KEPT_PARTICLES, Progress, Record
@@ -56,7 +57,7 @@ def prepare_branch(
         return record
 
     keep = max(KEPT_PARTICLES, run[0].belief.belief.describe().get("particles_kept", 0))
-    script = scripted(world, [*run.actions[1 : step + 1], *actions], policy, rulings_to(run, step))
+    script = replace(policy, script=[*run.actions[1 : step + 1], *actions], rulings=rulings_to(run, step))
     if supervisor and not run.supervised:
         raise InputError(f"{run.name}: had no supervisor, so there is none to change.")
     scenario = run.scenario.changed({"supervisor": supervisor}) if supervisor else run.scenario

@@ -7,18 +7,18 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from beliefscope.agents.policy import Percept, Policy, built_in, load_policy, scripted
+from beliefscope.agents.policy import Percept, Policy, built_in, load_policy
 from beliefscope.episodes.container import write_steps
 from beliefscope.episodes.recording import Run, is_recording
 from beliefscope.episodes.steps import KEPT_PARTICLES, Header, Progress, Record
 from beliefscope.errors import InputError
 from beliefscope.files import check_output
 from beliefscope.sim.scenario import DEFAULT_SCENARIO, MAX_DECISIONS, Scenario, load_scenario, override
-from beliefscope.worlds import part
 
 
 class Episode:
@@ -120,32 +120,29 @@ def prepare(
         return Episode(scenario, load_policy(scenario, policy, policy_input), keep, output, force)
     asked, header = override({}, overrides or {}).get("agent") or {}, recorded.header
     policy_input = policy_input or asked.get("input")
-    if "policy" in asked or header.policy == _named(recorded.scenario) != _named(scenario):
+    if "policy" in asked or header.policy == recorded.scenario.policy != scenario.policy:
         chosen = load_policy(scenario, policy, policy_input, _usual_input(header))
         return Episode(scenario, chosen, keep, output, force)
-    # No policy would choose a branch's or a driver's actions again, so they are repeated.
-    repeat = repeat and bool(header.origin) and policy is None and policy_input in (None, header.policy_input)
-    repeated = recorded.actions[1:] if repeat else []
-    if repeated and header.by_hand and not recorded.complete and steps is None:  # nobody is there to drive on
-        scenario = scenario.changed(scenario.settings.time_limit(len(repeated)))
-    # Under other settings than its time limit, a supervisor must judge them afresh.
+    unchanged = policy is None and policy_input in (None, header.policy_input)
+    if not (repeat and header.origin and unchanged and recorded.decisions):
+        return Episode(scenario, policy_after(recorded, scenario, policy, policy_input), keep, output, force)
+    if header.by_hand and not recorded.complete and steps is None:  # nobody is there to drive on
+        scenario = scenario.changed(scenario.settings.time_limit(recorded.decisions))
+    return Episode(scenario, _repeating(recorded, scenario, policy_input), keep, output, force, header.origin)
+
+
+def _repeating(recorded: Run, scenario: Scenario, fed: str | None) -> Policy:
+    """No policy would choose a branch's or a driver's actions again, so they are repeated. A supervisor's
+    rulings are too, unless a setting other than the time limit has changed."""
     then, now = (each.changed(each.settings.time_limit(1)).settings for each in (recorded.scenario, scenario))
-    chosen = scripted(
-        part("sim", scenario.world, "world").World(scenario),
-        repeated,
-        policy_after(recorded, scenario, policy, policy_input, bool(repeated)),
-        rulings_to(recorded, len(repeated) * (then == now)),
-    )
-    return Episode(scenario, chosen, keep, output, force, header.origin if repeated else "")
+    rulings = rulings_to(recorded, recorded.decisions) if then == now else []
+    policy = policy_after(recorded, scenario, None, fed, optional=True)
+    return replace(policy, script=recorded.actions[1:], rulings=rulings)
 
 
 def _usual_input(header: Header) -> str | None:
     """For a policy that declares none. What a driver saw was no choice of input."""
     return None if header.by_hand else header.policy_input
-
-
-def _named(scenario: Scenario) -> str:
-    return str(scenario.settings.agent.policy or scenario.settings.default_policy)
 
 
 def rulings_to(run: Run, step: int) -> list[Any]:

@@ -48,10 +48,11 @@ class Life:
         return self.record.row.terminated or self.record.row.truncated
 
     def advance(self, forced: Any = None) -> None:
-        """Take one decision. If an action is forced on it, the policy only watches."""
+        """Take one decision. If an action is forced on it or is in its script, the policy only watches."""
         now, policy, world, state = self.record, self._policy, self.world, self.state
         step, team = now.row.step, policy.watch(state) if policy.watch else {}
         percept = self._cast.percept(self._percept())
+        forced = policy.script[step] if forced is None and step < len(policy.script) else forced
         propose = (
             partial(policy.act, percept)
             if forced is None
@@ -88,9 +89,8 @@ class Life:
     def _percept(self) -> Percept:
         now, fed, state = self.record, self._policy.input, self.state
         belief = now.belief
-        if (
-            belief and self._keep > KEPT_PARTICLES and not self._policy.ours
-        ):  # keeping more must change nothing
+        # Keeping more particles in a recording must not change what a policy sees.
+        if belief and self._keep > KEPT_PARTICLES and not self._policy.ours:
             belief = self._tracker.sampled(belief, KEPT_PARTICLES)
         allowed: dict[str, Any] = {"belief": None, "truth": None, "explain": self._recorded}
         if fed == "truth":

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from multiprocessing import resource_tracker
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -66,6 +65,8 @@ def _deaf_children() -> Iterator[None]:
     if sys.platform == "win32":  # which has no signal masks
         yield
         return
+    from multiprocessing import resource_tracker
+
     from joblib.externals.loky.backend import resource_tracker as joblibs_tracker
 
     for tracker in (resource_tracker, joblibs_tracker):

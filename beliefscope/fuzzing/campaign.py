@@ -5,7 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice, takewhile
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from beliefscope.agents.policy import built_in, load_policy, scripted
+from beliefscope.agents.policy import built_in, load_policy
 from beliefscope.agents.weights import is_weights, read_weights
 from beliefscope.episodes import many
 from beliefscope.episodes.episode import Episode, prepare
@@ -208,13 +208,10 @@ def _record(subject: Subject, folder: Path, job: tuple[int, Bug, int, Sequence[A
     settings, names = subject.scenario.settings, (f"{rank}-policy.mcap", f"{rank}-witness.mcap")
     changes = {"seed": seed, **settings.time_limit(min(settings.horizon, bug.until + AFTERMATH))}
     scenario = subject.scenario.changed(changes)
-    world, rulings = (
-        part("sim", scenario.world, "world").World(scenario),
-        _rulings(subject, scenario, history),
-    )
+    rulings = _rulings(subject, scenario, history)
     for name, first, fed in zip(names, ((), bug.witness), (subject.fed, bug.witness_input), strict=True):
         then = policy_for(scenario, subject.policy, fed, flawless=fed != subject.fed)
-        policy = scripted(world, [*history, *first], then, rulings)
+        policy = replace(then, script=[*history, *first], rulings=rulings)
         origin = f"{'witness' if name == names[1] else 'fuzzed'} from step {bug.step}"
         Episode(scenario, policy, origin=origin).run().save(folder / name, force=True)
     return names

@@ -227,27 +227,33 @@ def title_of(world: str, name: str) -> str:
     return str(own.get(name, name[:1].upper() + name[1:].replace("_", " "))).replace("Reward ", "Reward: ")
 
 
-def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
-    """One recorded quantity, with a line for each run."""
-    # The NEES of a lost filter is thousands of times a healthy one's, which would then look like zero.
-    drawn = [np.log10(run.column(name).clip(0.1)) if name == "nees" else run.column(name) for run in runs]
-    theme, values = style.theme, np.concatenate(drawn)
-    known = values[np.isfinite(values)]
-    low, high = (known.min(), known.max()) if len(known) else (0, 0)
+def _plain_axis(values: np.ndarray) -> tuple[tuple[float, float], list[Tick]]:
+    low, high = (values.min(), values.max()) if len(values) else (0, 0)
     low, high = (low - 1, high + 1) if high - low < 1e-9 else (low, high)
     low = 0 if 0 < low < 0.2 * high else low
-    ticks = round_ticks(low, high)
-    if name == "nees":
-        low, high = -1, max(2, high)
-        ticks = [
-            (n, {-1: "≤0.1"}.get(n, f"{10**n:,}" if n < 5 else f"1e{n}")) for n in range(-1, int(high) + 1)
-        ]
+    return (low, high), round_ticks(low, high)
+
+
+def _log_axis(values: np.ndarray) -> tuple[tuple[float, float], list[Tick]]:
+    """For values that are already logarithms."""
+    high = max(2, _plain_axis(values)[0][1])
+    labels = [(n, f"{10**n:,}" if n < 5 else f"1e{n}") for n in range(int(high) + 1)]
+    return (-1, high), [(-1, "≤0.1"), *labels]
+
+
+def _quantity(runs: Sequence[Run], name: str, style: Style) -> Chart:
+    """One recorded quantity, with a line for each run."""
+    theme, drawn, axis = style.theme, [run.column(name) for run in runs], _plain_axis
+    if name == "nees":  # a lost filter's is thousands of times a healthy one's, which would look like zero
+        drawn, axis = [np.log10(each.clip(0.1)) for each in drawn], _log_axis
+    values = np.concatenate(drawn)
+    known = values[np.isfinite(values)]
     hues = theme.runs if len(runs) > 1 else [theme.soft_ink]
     keys = [Key("line", hues[n], LETTERS[n]) for n in range(len(runs)) if len(runs) > 1]
     keys += [Key("", theme.ink, "no values")] * (not len(known))
     # Reversed, so that the first run lies on top.
     lines = [series(run, drawn[n], hues[n], name) for n, run in enumerate(runs)][::-1]
-    return Chart(title_of(runs[0].scenario.world, name), keys, (low, high), ticks, lines, (name,))
+    return Chart(title_of(runs[0].scenario.world, name), keys, *axis(known), lines, (name,))
 
 
 def effective_size(run: Run, style: Style) -> Chart:

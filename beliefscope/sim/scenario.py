@@ -136,6 +136,11 @@ class Scenario(Shared):
         return str(self.settings.world)
 
     @property
+    def policy(self) -> str:
+        """The name of the one that it runs with, unless the user gives another."""
+        return str(self.settings.agent.policy or self.settings.default_policy)
+
+    @property
     def fingerprint(self) -> str:
         """Equal for two scenarios that simulate the same model, whatever their agent, filter and seed."""
         model = self.settings.dynamics(self.map)

@@ -27,12 +27,9 @@ class Teams(Shared):
             raise InputError(
                 f"{weights.name}: was not trained for this scenario's agents, board and observations."
             )
-        if (
-            actions := str(arrays.get("actions", scenario.settings.actions.type))
-        ) != scenario.settings.actions.type:
-            raise InputError(
-                f"{weights.name}: was trained with actions.type {actions}, which are other moves."
-            )
+        wanted = scenario.settings.actions.type
+        if (moves := str(arrays.get("actions", wanted))) != wanted:
+            raise InputError(f"{weights.name}: was trained with actions.type {moves}, which are other moves.")
         self._keys = arrays["keys"]
         self._values = arrays["values"]
         self._teams = arrays["teams"].astype(np.int64)

@@ -45,7 +45,7 @@ def source(name: str, in_full: bool) -> dict[str, Any]:
         "fingerprint": scenario.fingerprint,
         "seed": settings.seed,
         "agent": settings.subject,
-        "policy": settings.agent.policy or settings.default_policy,
+        "policy": scenario.policy,
         "policy_input": settings.agent.input,
         "particles": settings.filter.particles,
         "time_limit": f"{settings.horizon} decisions of {settings.period:.3g} s",
